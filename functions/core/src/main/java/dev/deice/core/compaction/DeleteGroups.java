@@ -3,13 +3,11 @@ package dev.deice.core.compaction;
 import dev.deice.core.contents.Contents;
 import dev.deice.core.contents.Partition;
 import dev.deice.core.rows.Limits;
-import dev.deice.core.rows.Ordering;
 import dev.deice.core.rows.Rewrite;
 import dev.deice.core.rows.TableFile;
 import dev.deice.core.storage.Tally;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
@@ -132,12 +130,10 @@ record DeleteGroups(
     return new Group(
         Basis.of(table),
         kind,
-        new Rewrite(
+        Rewrite.unordered(
             TableFile.of(data, table),
             TableFile.of(files, table),
             files.get(0).specId(),
-            Ordering.NONE,
-            Map.of(),
             goals.targetBytes()),
         new GroupSummary(
             partition,

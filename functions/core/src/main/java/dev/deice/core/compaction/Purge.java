@@ -4,14 +4,12 @@ import dev.deice.core.contents.Contents;
 import dev.deice.core.contents.Partition;
 import dev.deice.core.pacing.Progress;
 import dev.deice.core.pacing.Workers;
-import dev.deice.core.rows.Ordering;
 import dev.deice.core.rows.Rewrite;
 import dev.deice.core.rows.TableFile;
 import dev.deice.core.storage.Tally;
 import dev.deice.core.table.OpenTable;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.apache.iceberg.DataFile;
@@ -94,12 +92,10 @@ public final class Purge {
     return new Group(
         Basis.of(table),
         kind,
-        new Rewrite(
+        Rewrite.unordered(
             TableFile.of(data, table),
             TableFile.of(applying, table),
             specId,
-            Ordering.NONE,
-            Map.of(),
             TableProperties.WRITE_TARGET_FILE_SIZE_BYTES_DEFAULT),
         new GroupSummary(partition, "erase", "erasure", Tally.NONE, Tally.NONE, false));
   }

@@ -19,6 +19,12 @@ public record Rewrite(
     Map<Integer, Extent> extents,
     long targetBytes) {
 
+  /** One that leaves the rows in the order they have. */
+  public static Rewrite unordered(
+      List<TableFile> files, List<TableFile> deletes, int specId, long targetBytes) {
+    return new Rewrite(files, deletes, specId, Ordering.NONE, Map.of(), targetBytes);
+  }
+
   /** Two bounds in Iceberg's binary form, in Base64. */
   public record Extent(String least, String greatest) {
     public static Extent of(ByteBuffer least, ByteBuffer greatest) {
