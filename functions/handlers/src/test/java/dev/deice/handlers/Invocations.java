@@ -26,6 +26,7 @@ import java.nio.file.Path;
 import java.time.Clock;
 import java.time.Instant;
 import java.time.ZoneOffset;
+import java.util.List;
 import java.util.Map;
 
 /** Calls a handler as Lambda does. */
@@ -67,7 +68,8 @@ final class Invocations {
         false,
         false,
         true,
-        CLOCK.millis());
+        CLOCK.millis(),
+        List.of());
   }
 
   /** A catalog with no tables, and state in a local folder. */

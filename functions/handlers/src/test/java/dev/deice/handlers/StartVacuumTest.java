@@ -86,7 +86,8 @@ class StartVacuumTest {
             false,
             false,
             true,
-            0);
+            0,
+            List.of());
     new RecordedJobs(spark, services.state(), order)
         .start(new SparkJobs.Submission("name", "token", "jar", List.of(), Duration.ZERO));
 

@@ -60,6 +60,16 @@ public record TableName(String database, String table) implements Comparable<Tab
     return matches(database, other.database) && matches(table, other.table);
   }
 
+  /** Whether it would cover the other but for a slip of the keys in a part without {@code *}. */
+  boolean nearlyMatches(TableName other) {
+    return (matches(database, other.database) && isSlip(table, other.table))
+        || (matches(table, other.table) && isSlip(database, other.database));
+  }
+
+  private static boolean isSlip(String typed, String name) {
+    return !typed.contains("*") && Suggestions.isSlip(typed, name);
+  }
+
   private static boolean matches(String pattern, String name) {
     String[] patternParts = pattern.split("\\.", -1);
     String[] nameParts = name.split("\\.", -1);

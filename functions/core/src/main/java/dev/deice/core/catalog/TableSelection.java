@@ -5,11 +5,15 @@ import dev.deice.core.problem.ErrorCode;
 import dev.deice.core.text.Suggestions;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /** Turns the names and patterns that a user gave into tables. */
 public final class TableSelection {
+  private static final int MOST_SLIPS_EACH = 3;
+
   private TableSelection() {}
 
   /**
@@ -29,6 +33,40 @@ public final class TableSelection {
       }
     }
     return List.copyOf(selected);
+  }
+
+  /**
+   * For each selected table, the patterns that were probably meant for it: they nearly match it,
+   * and match nothing in the catalog.
+   */
+  public static Map<TableName, List<TableName>> slips(
+      TableCatalog catalog, List<TableName> selected, List<TableName> patterns) {
+    List<TableName> suspects =
+        patterns.stream()
+            .filter(pattern -> selected.stream().noneMatch(pattern::matches))
+            .filter(pattern -> selected.stream().anyMatch(pattern::nearlyMatches))
+            .toList();
+    if (suspects.isEmpty()) {
+      return Map.of();
+    }
+    List<TableName> known;
+    try {
+      known = catalog.recentEntries().stream().map(CatalogEntry::name).toList();
+    } catch (DeiceException e) {
+      // A hint is no reason to fail. Whatever needs the listing says so itself.
+      return Map.of();
+    }
+    List<TableName> unmatched =
+        suspects.stream().filter(pattern -> known.stream().noneMatch(pattern::matches)).toList();
+    return selected.stream()
+        .collect(
+            Collectors.toMap(
+                table -> table,
+                table ->
+                    unmatched.stream()
+                        .filter(pattern -> pattern.nearlyMatches(table))
+                        .limit(MOST_SLIPS_EACH)
+                        .toList()));
   }
 
   /** The pointer of a table that must exist. */

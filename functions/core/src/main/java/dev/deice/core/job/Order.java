@@ -1,9 +1,15 @@
 package dev.deice.core.job;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.Nulls;
 import dev.deice.core.catalog.TableName;
 import dev.deice.core.policy.Policy;
 import dev.deice.core.policy.PolicyKey;
 import dev.deice.core.policy.Settings;
+import dev.deice.core.problem.Finding;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 
 /**
@@ -13,6 +19,7 @@ import java.util.Map;
  * @param configured from the policy file or the stack's parameters
  * @param audit whether a dry run writes the audit trail too
  * @param startedAtMillis of the whole run, which all its tables' time limits count from
+ * @param slips the policy's patterns that match no table, and nearly match this one
  */
 public record Order(
     String runId,
@@ -22,10 +29,26 @@ public record Order(
     boolean dryRun,
     boolean acceptOrphans,
     boolean audit,
-    long startedAtMillis) {
+    long startedAtMillis,
+    @JsonInclude(JsonInclude.Include.NON_EMPTY) @JsonSetter(nulls = Nulls.AS_EMPTY)
+        List<TableName> slips) {
 
   public Policy policy(Map<String, String> tableProperties) {
     return Policy.resolve(overrides, configured, tableProperties);
+  }
+
+  /** What is doubtful about the policy, for a table with these properties. */
+  public List<Finding> warnings(Map<String, String> tableProperties) {
+    List<Finding> warnings = new ArrayList<>(policy(tableProperties).warnings(tableProperties));
+    for (TableName slip : slips) {
+      warnings.add(
+          Finding.warning(
+              Finding.Code.PATTERN_UNMATCHED,
+              "A rule or an exclusion names '%s', which matches no table, so it does not apply to %s."
+                  .formatted(slip, table),
+              "Correct the name if this table was meant, and otherwise remove it."));
+    }
+    return warnings;
   }
 
   public long deadlineMillis() {

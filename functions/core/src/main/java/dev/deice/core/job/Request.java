@@ -79,10 +79,14 @@ public record Request(
 
   /** One order for each table that was named or matched, and is not excluded. */
   public List<Order> orders(TableCatalog catalog, String runId, long startedAtMillis) {
+    List<TableName> selected = TableSelection.expand(catalog, tables);
+    Map<TableName, List<TableName>> slips =
+        TableSelection.slips(catalog, selected, policy.patterns());
     List<Order> orders =
-        TableSelection.expand(catalog, tables).stream()
+        selected.stream()
             .filter(table -> !table.matchesAny(policy.exclude()))
-            .map(table -> order(table, runId, startedAtMillis))
+            .map(
+                table -> order(table, runId, startedAtMillis, slips.getOrDefault(table, List.of())))
             .toList();
     if (orders.isEmpty()) {
       throw new DeiceException(
@@ -93,6 +97,10 @@ public record Request(
   }
 
   public Order order(TableName table, String runId, long startedAtMillis) {
+    return order(table, runId, startedAtMillis, List.of());
+  }
+
+  private Order order(TableName table, String runId, long startedAtMillis, List<TableName> slips) {
     return new Order(
         runId,
         table,
@@ -101,6 +109,7 @@ public record Request(
         dryRun,
         acceptOrphans,
         audit,
-        startedAtMillis);
+        startedAtMillis,
+        slips);
   }
 }

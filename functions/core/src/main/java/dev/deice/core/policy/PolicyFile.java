@@ -102,6 +102,13 @@ public record PolicyFile(
     return settings;
   }
 
+  /** Every pattern that sets some tables apart from the rest. */
+  public List<TableName> patterns() {
+    return Stream.concat(exclude.stream(), rules.stream().flatMap(rule -> rule.tables().stream()))
+        .distinct()
+        .toList();
+  }
+
   /** This file, falling back on other settings such as a stack's parameters. */
   public PolicyFile over(Settings weaker) {
     return new PolicyFile(defaults.over(weaker), include, exclude, rules);

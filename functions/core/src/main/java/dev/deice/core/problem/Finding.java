@@ -21,6 +21,7 @@ public record Finding(Code code, Severity severity, String message, String remed
     PLAN_REFUSED,
     SHORT_RETENTION,
     RETENTION_SHORTENED,
+    PATTERN_UNMATCHED,
     DELETE_AFTER_COMMIT_SET,
     FLINK_HOLDS_EXPIRY,
     FLINK_FILES_HELD,

@@ -49,7 +49,8 @@ record DryRuns(Services services, Order order) {
                 /* dryRun= */ true,
                 order.acceptOrphans(),
                 /* audit= */ false,
-                order.startedAtMillis()));
+                order.startedAtMillis(),
+                order.slips()));
   }
 
   private static Tally files(TableReport plan) {

@@ -102,7 +102,7 @@ public record Examinations(Services services) {
     checks.addAll(
         Preflight.run(
             table, services.state(), policy.engine() == Engine.ATHENA ? services.queries() : null));
-    List<Finding> findings = new ArrayList<>(policy.warnings(table.version().properties()));
+    List<Finding> findings = new ArrayList<>(order.warnings(table.version().properties()));
     findings.addAll(advisor.advise(order.table(), table.layout()));
     return TableReport.looked(
         order.table(), measure(table), findings, Preflight.failure(checks).orElse(null), checks);

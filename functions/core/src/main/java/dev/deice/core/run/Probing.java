@@ -43,7 +43,7 @@ public record Probing(Services services) {
     Policy policy = job.order().policy(version.properties());
     Measurement before = Measurement.of(version, services.clock().millis());
     return job.with(new Subject(version.uuid(), table.layout(), policy))
-        .with(new Observations(before, null, policy.warnings(version.properties())));
+        .with(new Observations(before, null, job.order().warnings(version.properties())));
   }
 
   /** Finds out what the query that has just ended really did. */

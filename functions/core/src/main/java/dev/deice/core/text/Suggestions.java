@@ -24,6 +24,13 @@ public final class Suggestions {
         .min(Comparator.comparing(edits).thenComparing(Comparator.naturalOrder()));
   }
 
+  /** Stricter, for a word that may be right as it is: two edits, or one in a short word. */
+  public static boolean isSlip(String typed, String meant) {
+    return new LevenshteinDistance(typed.length() < 4 ? 1 : 2)
+            .apply(typed.toLowerCase(Locale.ROOT), meant.toLowerCase(Locale.ROOT))
+        >= 0;
+  }
+
   /** A sentence with a leading space, or nothing. */
   public static String didYouMean(String typed, Collection<String> choices) {
     return nearest(typed, choices).map(choice -> " Did you mean '" + choice + "'?").orElse("");

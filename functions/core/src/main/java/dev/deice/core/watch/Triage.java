@@ -138,7 +138,8 @@ final class Triage {
                 false,
                 false,
                 true,
-                nowMillis));
+                nowMillis,
+                probe.slips()));
   }
 
   /** The repair to remember from now on. */

@@ -148,7 +148,8 @@ final class Maintenance {
             dryRun,
             acceptOrphans,
             dice.percent(50),
-            time.millis());
+            time.millis(),
+            List.of());
     Optional<TableReport> report;
     try {
       report = Optional.of(new LocalRun(services).run(order));

@@ -8,12 +8,18 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.deice.core.job.Order;
 import dev.deice.core.job.Request;
 import dev.deice.core.lake.LakeTest;
+import dev.deice.core.problem.ErrorCode;
+import dev.deice.core.problem.Finding;
+import dev.deice.core.run.LocalRun;
 import dev.deice.core.text.Json;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class FleetPolicyTest extends LakeTest {
   private static final String FLEET =
@@ -57,6 +63,57 @@ class FleetPolicyTest extends LakeTest {
     assertThat(orders("{\"tables\": [\"db.logs*\", \"db.tmp_1\"], \"exclude\": \"*.*hot\"}"))
         .extracting(order -> order.table().toString())
         .containsExactly("db.logs");
+  }
+
+  private Order orderForSales(String policy) {
+    Stream.of("sales", "scales").forEach(lake::create);
+    PolicyFile file =
+        PolicyFile.read(lake.storage, lake.put("s3://state/p.yaml", OLD, policy.getBytes(UTF_8)));
+    Order order =
+        Request.of(Map.of("table", "db.sales"), "", file, true)
+            .orders(lake.services().catalog(), "run", System.currentTimeMillis())
+            .get(0);
+    // As it passes through a state machine.
+    return Json.read(Json.bytes(order), Order.class);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          rules: [{tables: db.sale, retain: 90d}]  | db.sale
+          rules: [{tables: DB.SLAES, retain: 90d}] | DB.SLAES
+          rules: [{tables: dbb.*, retain: 90d}]    | dbb.*
+          exclude: ["*.saless"]                    | *.saless
+          """)
+  void aMistypedNameIsReportedOnTheTableThatItMisses(String policy, String typed) {
+    Order order = orderForSales(policy);
+
+    List<Finding> planned = new LocalRun(lake.services()).run(order).findings();
+
+    assertThat(planned)
+        .singleElement()
+        .satisfies(
+            finding -> {
+              assertThat(finding.code()).isEqualTo(Finding.Code.PATTERN_UNMATCHED);
+              assertThat(finding.message()).contains("'" + typed + "'", "db.sales");
+            });
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {"db.sales", "db.scales", "db.refunds", "archive.sales", "db.tmp_*", "db.sala*"})
+  void aNameThatIsRightOrForAnotherTableIsNoSlip(String name) {
+    assertThat(orderForSales("rules: [{tables: " + name + ", retain: 90d}]").warnings(Map.of()))
+        .isEmpty();
+  }
+
+  @Test
+  void aCatalogThatCannotBeListedGivesNoHintAndNoFailure() {
+    lake.calls.fail("recentEntries", "", ErrorCode.PERMISSION_DENIED);
+
+    assertThat(orderForSales("exclude: db.sale").slips()).isEmpty();
   }
 
   @Test

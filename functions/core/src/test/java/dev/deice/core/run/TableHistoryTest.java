@@ -6,6 +6,7 @@ import dev.deice.core.catalog.TableName;
 import dev.deice.core.job.Order;
 import dev.deice.core.lake.LakeTest;
 import dev.deice.core.policy.Settings;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -39,7 +40,8 @@ class TableHistoryTest extends LakeTest {
             false,
             false,
             true,
-            lake.services().clock().millis());
+            lake.services().clock().millis(),
+            List.of());
 
     assertThat(new LocalRun(lake.services()).run(order).error()).isNull();
 

@@ -182,7 +182,8 @@ class WatchesTest {
         false,
         false,
         true,
-        now.toEpochMilli());
+        now.toEpochMilli(),
+        List.of());
   }
 
   private static TableReport report(Finding... findings) {
