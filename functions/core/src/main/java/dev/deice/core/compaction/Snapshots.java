@@ -105,7 +105,7 @@ public final class Snapshots {
         workers.width() > 1 ? Executors.newFixedThreadPool(workers.width()) : new SameThread();
     var attempts = new Attempts<>(change, pool);
     try {
-      new MetadataCommit(table, () -> TableGuards.refreshForCommit(table), sleeper)
+      new MetadataCommit(table, () -> TableGuards.refreshForChange(table), sleeper)
           .commit(
               attempts::isDue,
               (base, due) ->

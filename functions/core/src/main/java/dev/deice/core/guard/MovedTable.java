@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.apache.iceberg.TableMetadata;
 
 /**
  * Tells a stale catalog entry from a live one. A commit in progress or a failed one leaves a file
@@ -26,14 +27,13 @@ public record MovedTable(OpenTable table) {
   // Each of these is read whole. A second line of commits shows in its newest files.
   private static final int MOST_FORKS_READ = 3;
   private static final Duration LONGEST_COMMIT = Duration.ofHours(1);
+  // As much as Iceberg allows between the entries of a log.
+  private static final Duration CLOCK_SKEW = Duration.ofMinutes(1);
 
   /** A look at storage as it is now, for when the listing has aged. */
   public void checkAgain() {
-    MetadataName current = MetadataName.of(table.version().file());
-    String ahead =
-        current.byRename()
-            ? "v" + (current.number() + 1) + "."
-            : MetadataName.prefix(current.number() + 2);
+    TableGuards.checkCommitsGoThroughCatalog(table);
+    String ahead = MetadataName.prefix(MetadataName.of(table.version().file()).number() + 2);
     for (StoredFile file : startingWith(ahead)) {
       if (isAhead(file, table.refresh())
           && MetadataHeader.identity(table.storage(), file.location())
@@ -45,9 +45,8 @@ public record MovedTable(OpenTable table) {
   }
 
   /**
-   * A writer that lost a race leaves the pointer moved. So a snapshot one version ahead of a
-   * pointer that has stood still is either a writer's death in mid-commit, or a moved table's only
-   * commit.
+   * A writer that lost a race leaves the pointer moved. So a change one version ahead of a pointer
+   * that has stood still is either a writer's death in mid-commit, or a moved table's only commit.
    */
   public void checkForLoneCommit(long nowMillis) {
     TableVersion ours = table.version();
@@ -55,16 +54,41 @@ public record MovedTable(OpenTable table) {
     for (StoredFile file : startingWith(next)) {
       if (file.modifiedMillis() < nowMillis - LONGEST_COMMIT.toMillis()
           && read(file)
-              .filter(theirs -> theirs.metadataFiles().contains(ours.file()))
-              .filter(theirs -> !ours.snapshots().keySet().containsAll(theirs.snapshots().keySet()))
+              .filter(theirs -> names(theirs).contains(Locations.name(ours.file())))
+              .filter(theirs -> !mayBeOurFailedCommit(theirs, ours))
               .isPresent()
           && table.refresh().file().equals(ours.file())) {
         throw new DeiceException(
             ErrorCode.TABLE_MOVED,
-            "%s adds a snapshot to %s that the catalog never recorded. If the table lives in another catalog now, remove this entry without purging. If a writer died in mid-commit, the next commit clears this, or run once with --accept-orphans."
+            "%s is a commit to %s that the catalog never recorded. If the table lives in another catalog now, remove this entry without purging. If a writer died in mid-commit, the next commit clears this, or run once with --accept-orphans."
                 .formatted(file.location(), table.name()));
       }
     }
+  }
+
+  /** An expiry only takes away, and the one property that deice sets decides nothing. */
+  private static boolean mayBeOurFailedCommit(TableVersion theirs, TableVersion ours) {
+    return ours.snapshots().keySet().containsAll(theirs.snapshots().keySet())
+        && ours.refs().entrySet().containsAll(theirs.refs().entrySet())
+        && ours.statistics().containsAll(theirs.statistics())
+        && definition(ours).equals(definition(theirs));
+  }
+
+  private static List<Object> definition(TableVersion version) {
+    TableMetadata outline = version.outline();
+    Map<String, String> properties = new HashMap<>(version.properties());
+    properties.remove(TableVersion.DELETE_AFTER_COMMIT);
+    return List.of(
+        version.formatVersion(),
+        Locations.withoutTrailingSlash(version.location()),
+        properties,
+        outline.currentSchemaId(),
+        outline.defaultSpecId(),
+        outline.defaultSortOrderId());
+  }
+
+  private static Set<String> names(TableVersion version) {
+    return version.metadataFiles().stream().map(Locations::name).collect(Collectors.toSet());
   }
 
   private List<StoredFile> startingWith(String name) {
@@ -78,43 +102,49 @@ public record MovedTable(OpenTable table) {
   }
 
   /** Both lists hold metadata files with the table's UUID. */
-  void check(List<StoredFile> offTheLog, List<StoredFile> onTheLog) {
+  void checkAhead(List<StoredFile> offTheLog, List<StoredFile> onTheLog) {
     MetadataName current = MetadataName.of(table.version().file());
     long newestKnown = onTheLog.stream().mapToLong(StoredFile::modifiedMillis).max().orElse(0);
     for (StoredFile file : offTheLog) {
       MetadataName name = MetadataName.of(file.location());
       // Numbering starts again when the style changes, so then only time can tell.
-      boolean comparable = name.byRename() == current.byRename() && current.number() >= 0;
+      boolean comparable = !name.byRename() && current.number() >= 0;
       if (comparable
           ? isAhead(file, table.version())
           : file.modifiedMillis() > newestKnown && (name.byRename() || name.number() > 0)) {
         throw moved(file);
       }
     }
-    checkForFork(offTheLog, onTheLog);
   }
 
   private static boolean isAhead(StoredFile file, TableVersion version) {
-    MetadataName name = MetadataName.of(file.location());
-    return name.number() > MetadataName.of(version.file()).number() + (name.byRename() ? 0 : 1);
+    return number(file) > MetadataName.of(version.file()).number() + 1;
   }
 
-  /** Finds a second line of commits that our own have kept pace with. */
-  private void checkForFork(List<StoredFile> offTheLog, List<StoredFile> onTheLog) {
-    Map<Long, Long> ourTimes = new HashMap<>();
-    onTheLog.forEach(file -> ourTimes.put(number(file), file.modifiedMillis()));
+  /** Finds a second line of commits that ours has kept pace with, or left behind in number. */
+  void checkForFork(List<StoredFile> offTheLog, List<StoredFile> onTheLog) {
+    Map<Long, Long> ourTimesByNext = new HashMap<>();
+    onTheLog.stream()
+        .filter(file -> number(file) >= 0)
+        .forEach(file -> ourTimesByNext.put(number(file) + 1, file.modifiedMillis()));
+    long logBegan =
+        onTheLog.stream().mapToLong(StoredFile::modifiedMillis).min().orElse(Long.MAX_VALUE);
     Set<Long> otherNumbers = offTheLog.stream().map(MovedTable::number).collect(Collectors.toSet());
-    Set<String> otherNames =
-        offTheLog.stream().map(file -> Locations.name(file.location())).collect(Collectors.toSet());
     offTheLog.stream()
-        .filter(file -> otherNumbers.contains(number(file) - 1))
+        // Some catalogs give every file the number 0, or none.
+        .filter(file -> number(file) <= 0 || otherNumbers.contains(number(file) - 1))
         // A line that ended before ours went on was given up by hand.
         .filter(
             file ->
-                file.modifiedMillis() >= ourTimes.getOrDefault(number(file) - 1, Long.MAX_VALUE))
-        .sorted(Comparator.comparingLong(MovedTable::number).reversed())
+                ourTimesByNext.containsKey(number(file))
+                    ? file.modifiedMillis() >= ourTimesByNext.get(number(file))
+                    : file.modifiedMillis() > logBegan)
+        .sorted(
+            Comparator.comparingLong(StoredFile::modifiedMillis)
+                .thenComparingLong(MovedTable::number)
+                .reversed())
         .limit(MOST_FORKS_READ)
-        .filter(file -> predecessor(file).filter(otherNames::contains).isPresent())
+        .filter(file -> buildsOnAStranger(file, ourTimesByNext.containsKey(number(file))))
         .findFirst()
         .ifPresent(
             file -> {
@@ -122,11 +152,27 @@ public record MovedTable(OpenTable table) {
             });
   }
 
-  private Optional<String> predecessor(StoredFile file) {
+  /**
+   * Whether the file's predecessor is no ancestor of ours. Beyond our log's numbers only time can
+   * tell, and it is the time in the files: a copy of the table has its files in any order.
+   */
+  private boolean buildsOnAStranger(StoredFile file, boolean besideOurLog) {
+    TableVersion ours = table.version();
     return read(file)
         .map(TableVersion::metadataLog)
         .filter(log -> !log.isEmpty())
-        .map(log -> Locations.name(log.get(log.size() - 1).file()));
+        .map(log -> log.get(log.size() - 1))
+        .filter(predecessor -> !names(ours).contains(Locations.name(predecessor.file())))
+        .filter(
+            predecessor ->
+                besideOurLog || predecessor.timestamp() > firstLogged(ours) + CLOCK_SKEW.toMillis())
+        .isPresent();
+  }
+
+  private static long firstLogged(TableVersion version) {
+    return version.metadataLog().isEmpty()
+        ? version.outline().lastUpdatedMillis()
+        : version.metadataLog().get(0).timestamp();
   }
 
   private Optional<TableVersion> read(StoredFile file) {

@@ -95,17 +95,20 @@ public final class StoredNeighbours {
         throw TableGuards.entangled(table, file.location() + " belongs to a copy of this table");
       }
     }
-    new MovedTable(table).check(oursOffTheLog, onTheLog());
+    var moved = new MovedTable(table);
+    moved.checkAhead(oursOffTheLog, files(true));
+    // Beside another table, only a file whose UUID was read is known to be ours.
+    moved.checkForFork(evidence.isEmpty() ? files(false) : oursOffTheLog, files(true));
     if (otherFormat != null) {
       throw TableGuards.entangled(table, otherFormat + " belongs to a Delta or Hudi table");
     }
     return evidence.stream().findFirst().map(first -> TableGuards.shared(table, first));
   }
 
-  private List<StoredFile> onTheLog() {
+  private List<StoredFile> files(boolean onTheLog) {
     return byFolder.values().stream()
         .flatMap(List::stream)
-        .filter(file -> known.contains(Locations.tidy(file.location())))
+        .filter(file -> known.contains(Locations.tidy(file.location())) == onTheLog)
         .toList();
   }
 

@@ -92,7 +92,8 @@ public final class TableGuards {
   }
 
   /**
-   * In a Hadoop catalog the files are the catalog, so a commit through ours would fork the table.
+   * In a Hadoop catalog the files are the catalog, so a commit through ours would fork the table,
+   * and its own commits would look like orphans.
    */
   public static void checkCommitsGoThroughCatalog(OpenTable table) {
     if (MetadataName.of(table.version().file()).byRename()) {
@@ -103,8 +104,8 @@ public final class TableGuards {
     }
   }
 
-  /** Reads the catalog again, for a commit that deletes nothing. */
-  public static TableVersion refreshForCommit(OpenTable table) {
+  /** Reads the catalog again, and fails if the table may no longer be changed. */
+  public static TableVersion refreshForChange(OpenTable table) {
     TableVersion version = table.refresh();
     check(table);
     checkCommitsGoThroughCatalog(table);

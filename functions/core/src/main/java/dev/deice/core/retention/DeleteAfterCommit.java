@@ -18,7 +18,7 @@ public final class DeleteAfterCommit {
     boolean changes =
         !Boolean.parseBoolean(old)
             && (dryRun
-                || new MetadataCommit(table, () -> TableGuards.refreshForCommit(table), sleeper)
+                || new MetadataCommit(table, () -> TableGuards.refreshForChange(table), sleeper)
                     .setProperty(TableVersion.DELETE_AFTER_COMMIT, "true"));
     if (!changes) {
       return Optional.empty();

@@ -35,7 +35,6 @@ final class Guards {
 
   /** A commit through a stale entry would fork the table, and hide the signs that stop a sweep. */
   static void checkRewritable(Services services, OpenTable table, Order order) {
-    TableGuards.checkCommitsGoThroughCatalog(table);
     // A shared location forbids deleting, not writing; a second name for the table is thrown.
     var unused = new CatalogNeighbours(table).check(services.pace(table).workers());
     var moved = new MovedTable(table);

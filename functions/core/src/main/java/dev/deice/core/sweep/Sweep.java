@@ -82,6 +82,7 @@ public final class Sweep {
   /** Whether the work is finished. If not, the next round goes on from a checkpoint. */
   public boolean run() {
     TableGuards.check(table);
+    TableGuards.checkCommitsGoThroughCatalog(table);
     Optional<Problem> sharedInCatalog =
         new CatalogNeighbours(table).check(context.pace().workers());
     Optional<Problem> shared = TableGuards.bucketRoot(table).or(() -> sharedInCatalog);
@@ -224,9 +225,6 @@ public final class Sweep {
     // Flink removes a pending manifest once it has committed, so marks must come from after it.
     TableVersion version = refresh();
     SweepFindings.of(table, policy, plan, pending).forEach(log::found);
-    if (new ExpiryCommit(plan.logSize(), policy).changes(version, plan.expiry())) {
-      TableGuards.checkCommitsGoThroughCatalog(table);
-    }
     SweepFindings.refuseAthenaForFlink(table, policy, plan, pending);
 
     marker.markNamed(version, plan.expiry().snapshots());
@@ -298,8 +296,7 @@ public final class Sweep {
   }
 
   private TableVersion refresh() {
-    TableVersion version = table.refresh();
-    TableGuards.check(table);
+    TableVersion version = TableGuards.refreshForChange(table);
     if (!rules(policyOf.apply(version)).equals(rules(policy))) {
       throw new DeiceException(
           ErrorCode.COMMIT_CONFLICT,

@@ -59,14 +59,12 @@ class LateChangesTest extends LakeTest {
   }
 
   @Test
-  void seesAHadoopCommitAfterTheListing() {
+  void seesAHandOverToHadoopAfterTheListing() {
     table.append();
     stray();
-    String current = handToHadoop(table, "t");
-    String next = table.at("metadata/v2.metadata.json");
-    lake.calls.before("read", "/snap-", () -> lake.put(next, Duration.ZERO, lake.read(current)));
+    lake.calls.before("read", "/snap-", () -> handToHadoop(table, "t"));
 
-    table.run("steps", "sweep").failed(ErrorCode.TABLE_MOVED, next).deleted();
+    table.run("steps", "sweep").failed(ErrorCode.TABLE_MOVED, "Hadoop catalog").deleted();
   }
 
   @Test
@@ -74,10 +72,12 @@ class LateChangesTest extends LakeTest {
     table.append();
     stray();
     String current = handToHadoop(table, "t");
+    TableIdentifier elsewhere = TableIdentifier.of("db", "elsewhere");
+    lake.catalog().registerTable(elsewhere, current);
+    new TestTable(lake, "elsewhere").append();
+    lake.catalog().dropTable(elsewhere, false);
     table.age(OLD);
-    String next =
-        lake.put(table.at("metadata/00007-a.metadata.json"), Duration.ZERO, lake.read(current));
 
-    table.run("steps", "sweep").failed(ErrorCode.TABLE_MOVED, next).changedNothing();
+    table.run().failed(ErrorCode.TABLE_MOVED, current).changedNothing();
   }
 }

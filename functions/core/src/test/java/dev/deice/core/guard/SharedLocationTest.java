@@ -11,9 +11,7 @@ import dev.deice.core.lake.TestTable;
 import dev.deice.core.lake.TestTable.Commit;
 import dev.deice.core.problem.ErrorCode;
 import dev.deice.core.storage.Locations;
-import java.time.Duration;
 import java.util.List;
-import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -177,105 +175,5 @@ class SharedLocationTest extends LakeTest {
     bloat();
     lake.catalog().registerTable(TableIdentifier.of("db", "twin"), table.pointer());
     table.run().failed(ErrorCode.DUPLICATE_TABLE, "db.twin").changedNothing();
-  }
-
-  /** Commits through another name, which the catalog then forgets. */
-  private String commitElsewhere(String from, int commits) {
-    lake.catalog().registerTable(TableIdentifier.of("db", "elsewhere"), from);
-    TestTable elsewhere = new TestTable(lake, "elsewhere");
-    IntStream.range(0, commits).forEach(commit -> elsewhere.append());
-    String pointer = elsewhere.pointer();
-    forget("elsewhere");
-    return pointer;
-  }
-
-  @ParameterizedTest
-  @ValueSource(ints = {2, 5})
-  void stopsAtAStaleEntryForATableThatHasMoved(int commits) {
-    bloat();
-    String newest = commitElsewhere(table.pointer(), commits);
-    table.age(OLD);
-    table.run().failed(ErrorCode.TABLE_MOVED, newest).changedNothing();
-  }
-
-  @Test
-  void oneVersionAheadIsACommitInProgressOnlyForAnHour() {
-    table.append();
-    Set<String> before = lake.files();
-    String ahead = commitElsewhere(table.pointer(), 1);
-    table.run().ok().changedNothing();
-    table.age(OLD);
-    table.run().failed(ErrorCode.TABLE_MOVED, ahead, "--accept-orphans").changedNothing();
-    List<String> abandoned = lake.files().stream().filter(file -> !before.contains(file)).toList();
-    table.run("acceptOrphans", "true").ok().deleted(abandoned);
-  }
-
-  @Test
-  void whatOurOwnFailedCommitLeftIsAnOrphan() {
-    Commit first = bloat();
-    lake.calls.fail("swap", "", ErrorCode.PERMISSION_DENIED);
-    table.run();
-    List<String> left = lake.calls.targets("write", ".metadata.json");
-    lake.calls.reset();
-    table.age(OLD);
-    table.run().ok().deleted(first.files(), left);
-  }
-
-  @Test
-  void seesASecondLineOfCommitsThatOursKeptPaceWith() {
-    bloat();
-    String fork = table.pointer();
-    table.append();
-    table.append();
-    String newest = commitElsewhere(fork, 2);
-    table.run().failed(ErrorCode.TABLE_MOVED, newest).changedNothing();
-  }
-
-  @Test
-  void failedCommitsInARowAndALineGivenUpByHandAreNoMove() {
-    table.append();
-    commitElsewhere(table.pointer(), 2);
-    table.age(Duration.ofHours(1));
-    for (int commit = 0; commit < 3; commit++) {
-      table.append();
-    }
-    table.run().ok().changedNothing();
-
-    for (int commit = 0; commit < 2; commit++) {
-      commitElsewhere(table.pointer(), 1);
-      table.append();
-    }
-    table.run().ok().changedNothing();
-  }
-
-  @Test
-  void seesAMoveThatHappensAfterTheListing() {
-    bloat();
-    lake.calls.before("read", "/snap-", () -> commitElsewhere(table.pointer(), 2));
-    table.run().failed(ErrorCode.TABLE_MOVED).deleted();
-  }
-
-  @Test
-  void seesATableThatGoesOnAsAHadoopTable() {
-    bloat();
-    String next =
-        lake.put(table.at("metadata/v1.metadata.json"), Duration.ZERO, lake.read(table.pointer()));
-    table.run().failed(ErrorCode.TABLE_MOVED, next).changedNothing();
-
-    forget("t");
-    lake.catalog().registerTable(TableIdentifier.of("db", "t"), next);
-    table.run().failed(ErrorCode.TABLE_MOVED, "Hadoop catalog").changedNothing();
-    String ahead = lake.put(table.at("metadata/v2.metadata.json"), Duration.ZERO, lake.read(next));
-    table.run().failed(ErrorCode.TABLE_MOVED, ahead).changedNothing();
-  }
-
-  @Test
-  void refusesACopyThatStillPointsAtItsOriginal() {
-    bloat();
-    String copy =
-        lake.put("s3://other/t/metadata/00002-a.metadata.json", OLD, lake.read(table.pointer()));
-    forget("t");
-    lake.catalog().registerTable(TableIdentifier.of("db", "t"), copy);
-    table.run().failed(ErrorCode.TABLE_MOVED, copy).changedNothing();
   }
 }

@@ -1,0 +1,242 @@
+package dev.deice.core.guard;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.deice.core.lake.LakeTest;
+import dev.deice.core.lake.TestTable;
+import dev.deice.core.lake.TestTable.Commit;
+import dev.deice.core.problem.ErrorCode;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.types.Types;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** A catalog entry that another catalog has left behind, and what only looks like one. */
+class MovedTableTest extends LakeTest {
+  /** Commits through another name, which the catalog then forgets. */
+  private String commitElsewhere(String from, Consumer<TestTable> commits) {
+    lake.catalog().registerTable(TableIdentifier.of("db", "elsewhere"), from);
+    TestTable elsewhere = new TestTable(lake, "elsewhere");
+    commits.accept(elsewhere);
+    String pointer = elsewhere.pointer();
+    forget("elsewhere");
+    return pointer;
+  }
+
+  private String commitElsewhere(String from, int commits) {
+    return commitElsewhere(from, elsewhere -> append(elsewhere, commits));
+  }
+
+  private static void append(TestTable to, int commits) {
+    IntStream.range(0, commits).forEach(commit -> to.append());
+  }
+
+  private void forget(String name) {
+    lake.catalog().dropTable(TableIdentifier.of("db", name), false);
+  }
+
+  /** Leaves the table with a log of three, far from its first versions, and gives one of those. */
+  private String outgrowTheLog() {
+    table.set("write.metadata.previous-versions-max", "3");
+    table.append();
+    String early = table.pointer();
+    append(table, 8);
+    return early;
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {2, 5})
+  void stopsAtAStaleEntryForATableThatHasMoved(int commits) {
+    bloat();
+    String newest = commitElsewhere(table.pointer(), commits);
+    table.age(OLD);
+    table.run().failed(ErrorCode.TABLE_MOVED, newest).changedNothing();
+  }
+
+  @Test
+  void oneVersionAheadIsACommitInProgressOnlyForAnHour() {
+    table.append();
+    Set<String> before = lake.files();
+    String ahead = commitElsewhere(table.pointer(), 1);
+    table.run().ok().changedNothing();
+    table.age(OLD);
+    table.run().failed(ErrorCode.TABLE_MOVED, ahead, "--accept-orphans").changedNothing();
+    List<String> abandoned = lake.files().stream().filter(file -> !before.contains(file)).toList();
+    table.run("acceptOrphans", "true").ok().deleted(abandoned);
+  }
+
+  @Test
+  void whatOurOwnFailedCommitLeftIsAnOrphan() {
+    Commit first = bloat();
+    lake.calls.fail("swap", "", ErrorCode.PERMISSION_DENIED);
+    table.run();
+    List<String> left = lake.calls.targets("write", ".metadata.json");
+    lake.calls.reset();
+    table.age(OLD);
+    table.run().ok().deleted(first.files(), left);
+  }
+
+  @Test
+  void seesASecondLineOfCommitsThatOursKeptPaceWith() {
+    bloat();
+    String fork = table.pointer();
+    table.append();
+    table.append();
+    String newest = commitElsewhere(fork, 2);
+    table.run().failed(ErrorCode.TABLE_MOVED, newest).changedNothing();
+  }
+
+  @Test
+  void failedCommitsInARowAndALineGivenUpByHandAreNoMove() {
+    table.append();
+    commitElsewhere(table.pointer(), 2);
+    table.age(Duration.ofHours(1));
+    for (int commit = 0; commit < 3; commit++) {
+      table.append();
+    }
+    table.run().ok().changedNothing();
+
+    for (int commit = 0; commit < 2; commit++) {
+      commitElsewhere(table.pointer(), 1);
+      table.append();
+    }
+    table.run().ok().changedNothing();
+  }
+
+  @Test
+  void seesAMoveThatHappensAfterTheListing() {
+    bloat();
+    lake.calls.before("read", "/snap-", () -> commitElsewhere(table.pointer(), 2));
+    table.run().failed(ErrorCode.TABLE_MOVED).deleted();
+  }
+
+  @Test
+  void seesATableThatGoesOnAsAHadoopTable() {
+    bloat();
+    String next =
+        lake.put(table.at("metadata/v1.metadata.json"), Duration.ZERO, lake.read(table.pointer()));
+    table.run().failed(ErrorCode.TABLE_MOVED, next).changedNothing();
+
+    forget("t");
+    lake.catalog().registerTable(TableIdentifier.of("db", "t"), next);
+    table.run().failed(ErrorCode.TABLE_MOVED, "Hadoop catalog").changedNothing();
+    table.run("steps", "sweep").failed(ErrorCode.TABLE_MOVED, "Hadoop catalog").changedNothing();
+  }
+
+  @Test
+  void refusesACopyThatStillPointsAtItsOriginal() {
+    bloat();
+    String copy =
+        lake.put("s3://other/t/metadata/00002-a.metadata.json", OLD, lake.read(table.pointer()));
+    forget("t");
+    lake.catalog().registerTable(TableIdentifier.of("db", "t"), copy);
+    table.run().failed(ErrorCode.TABLE_MOVED, copy).changedNothing();
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {"tag", "rollback", "property", "schema", "partitions", "order", "statistics"})
+  void aLoneCommitNeedNotAddASnapshot(String change) {
+    Commit first = bloat();
+    String theirs =
+        commitElsewhere(
+            table.pointer(),
+            other -> {
+              Table moved = other.load();
+              switch (change) {
+                case "tag" -> moved.manageSnapshots().createTag("audit", first.id()).commit();
+                case "rollback" -> moved.manageSnapshots().rollbackTo(first.id()).commit();
+                case "property" -> other.set("owner", "finance");
+                case "schema" -> moved.updateSchema().addColumn("n", Types.LongType.get()).commit();
+                case "partitions" -> moved.updateSpec().addField("id").commit();
+                case "order" -> moved.replaceSortOrder().asc("id").commit();
+                default -> other.addStatistics(first.id());
+              }
+            });
+    table.age(OLD);
+
+    table.run().failed(ErrorCode.TABLE_MOVED, theirs).changedNothing();
+  }
+
+  @Test
+  void ourOwnFailedChangeOfAPropertyIsAnOrphan() {
+    table.append();
+    String left =
+        commitElsewhere(
+            table.pointer(),
+            other -> other.set("write.metadata.delete-after-commit.enabled", "true"));
+    table.age(OLD);
+
+    table.run().ok().deleted(left);
+  }
+
+  @Test
+  void seesASecondLineThatBeganBeforeOurLog() {
+    String early = outgrowTheLog();
+    table.age(Duration.ofDays(1));
+    String newest = commitElsewhere(early, 2);
+    table.age(OLD);
+
+    table.run().failed(ErrorCode.TABLE_MOVED, newest).changedNothing();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"00000-a,false", "00000-a,true", "unnumbered,true"})
+  void seesAMoveToACatalogThatNumbersItsOwnWay(String first, boolean neverCounts) {
+    outgrowTheLog();
+    table.age(Duration.ofDays(1));
+    String registered =
+        lake.put(
+            table.at("metadata/" + first + ".metadata.json"),
+            Duration.ZERO,
+            lake.read(table.pointer()));
+    String newest = commitElsewhere(registered, 2);
+    if (neverCounts) {
+      String renamed = registered.replace(".metadata.json", "z.metadata.json");
+      lake.put(renamed, Duration.ZERO, lake.read(newest));
+      lake.remove(newest);
+      newest = renamed;
+    }
+    table.age(OLD);
+
+    table.run().failed(ErrorCode.TABLE_MOVED, newest).changedNothing();
+  }
+
+  @Test
+  void aTableRestoredFromACopyHasItsFilesInAnyOrderAndHasNotMoved() {
+    outgrowTheLog();
+    long now = System.currentTimeMillis();
+    List<String> files = List.copyOf(lake.files());
+    IntStream.range(0, files.size())
+        .forEach(index -> lake.setModified(files.get(index), now - 1000L * index));
+
+    table.run().ok().changedNothing();
+  }
+
+  @Test
+  void aSlowWriterThatLostToCommitsBeyondTheLogIsNoMove() {
+    commitElsewhere(outgrowTheLog(), 1);
+
+    table.run().ok().changedNothing();
+  }
+
+  @Test
+  void ofTheAncestorsBeyondTheLogOnlyTheFirstIsRead() {
+    outgrowTheLog();
+
+    table.run().ok().changedNothing();
+
+    assertThat(
+            lake.calls.targets("read", "/metadata/0000").stream()
+                .filter(file -> !file.equals(table.pointer())))
+        .hasSize(1);
+  }
+}
