@@ -1,7 +1,11 @@
 package dev.deice.core.sweep;
 
+import dev.deice.core.pacing.Budget;
+import dev.deice.core.pacing.Workers;
 import dev.deice.core.policy.Policy;
 import dev.deice.core.problem.DeiceException;
+import dev.deice.core.storage.KeyRange;
+import dev.deice.core.storage.Listing;
 import dev.deice.core.storage.Locations;
 import dev.deice.core.storage.Storage;
 import dev.deice.core.storage.StoredFile;
@@ -9,21 +13,26 @@ import dev.deice.core.table.FileKind;
 import dev.deice.core.table.Layout;
 import dev.deice.core.table.Manifests;
 import dev.deice.core.table.OpenTable;
+import java.time.Clock;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Flink parks the files of an uncommitted checkpoint in a manifest that no snapshot names. */
 final class FlinkFiles {
-  // Also finds a job whose snapshots are gone, or that never got as far as a commit.
+  // Also finds a job whose snapshots are gone, or that never got as far as a commit. The dynamic
+  // sink adds a suffix.
   private static final Pattern JOB_ID =
-      Pattern.compile("(\\p{XDigit}{32})-.*-\\d+-\\d+-\\d+\\.avro");
+      Pattern.compile("(\\p{XDigit}{32})-.*-\\d+-\\d+-\\d+(-.*)?\\.avro");
+  private static final String OWN_FOLDER = "flink.manifests.location";
 
+  private final OpenTable table;
   private final Policy policy;
   private final Layout layout;
   private final Set<String> committingJobs = new HashSet<>();
@@ -31,6 +40,7 @@ final class FlinkFiles {
   private final List<StoredFile> manifests = new ArrayList<>();
 
   FlinkFiles(OpenTable table, Policy policy) {
+    this.table = table;
     this.policy = policy;
     this.layout = table.layout();
     table
@@ -42,9 +52,39 @@ final class FlinkFiles {
   }
 
   void see(StoredFile file) {
-    if (!file.location().endsWith(".avro") || layout.kind(file.location()) != FileKind.DATA) {
+    if (file.location().endsWith(".avro") && layout.kind(file.location()) == FileKind.DATA) {
+      note(file);
+    }
+  }
+
+  /** Lists the folder that the table sets aside for them, if the table's listing leaves it out. */
+  void seeOwnFolder(Workers workers) {
+    String declared = table.version().properties().getOrDefault(OWN_FOLDER, "");
+    if (declared.isBlank() || policy.retires("all")) {
       return;
     }
+    String folder = Locations.withoutTrailingSlash(table.storage().resolve(declared));
+    if (layout.covers(folder + "/manifest.avro")) {
+      return;
+    }
+    try {
+      new Listing(table.storage(), workers, new ArrayList<>(List.of(KeyRange.folder(folder))))
+          .run(
+              Budget.unlimited(Clock.systemUTC()),
+              files ->
+                  files.stream()
+                      .filter(file -> file.location().endsWith(".avro"))
+                      .forEach(this::note));
+    } catch (DeiceException e) {
+      throw new DeiceException(
+          e.code(),
+          "The table's %s may name files that Flink has yet to commit, and cannot be listed. %s If no job will be restored, set retiredFlinkJobs to all."
+              .formatted(OWN_FOLDER, e.getMessage()),
+          e);
+    }
+  }
+
+  private void note(StoredFile file) {
     String name = Locations.name(file.location());
     Matcher named = JOB_ID.matcher(name);
     Optional<String> job =
@@ -67,21 +107,31 @@ final class FlinkFiles {
 
   /** Keeps those manifests and their files, and gives the ones that would otherwise have gone. */
   static List<String> hold(Storage storage, SweepPlan plan, References references) {
+    Candidates candidates = plan.candidates();
     List<String> held = new ArrayList<>();
     for (StoredFile file : plan.flinkManifests()) {
       references.keep(file.location());
+      // A folder outside the table may serve other tables too.
+      var ours =
+          new AtomicBoolean(
+              candidates.reason(file).equals(Optional.of(Candidates.Reason.UNREFERENCED)));
       try {
         new Manifests(storage)
             .read(
                 new Manifests.Manifest(file.location(), file.bytes(), false),
-                entry -> references.keep(entry.file()));
+                entry -> {
+                  references.keep(entry.file());
+                  if (candidates.layout().owns(storage.resolve(entry.file()))) {
+                    ours.set(true);
+                  }
+                });
       } catch (DeiceException e) {
         // Flink removes the manifest once it has committed, and cannot restore from a broken one.
         if (!e.isBadFile()) {
           throw e;
         }
       }
-      if (plan.candidates().reason(file).equals(Optional.of(Candidates.Reason.UNREFERENCED))) {
+      if (ours.get() && file.modifiedMillis() < candidates.orphanCutoff()) {
         held.add(file.location());
       }
     }

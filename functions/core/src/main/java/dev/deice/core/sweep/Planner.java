@@ -54,6 +54,7 @@ record Planner(OpenTable table, Policy policy, Survey survey, Optional<Set<Long>
           flink.see(file);
           times.replace(Locations.tidy(file.location()), file.modifiedMillis());
         });
+    flink.seeOwnFolder(workers);
     times.values().removeIf(time -> time == Candidates.NEVER);
     Optional<Problem> sharedInStorage = neighbours.check(workers);
     Optional<Problem> refusal =
