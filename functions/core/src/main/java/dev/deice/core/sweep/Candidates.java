@@ -6,6 +6,7 @@ import dev.deice.core.table.FileKind;
 import dev.deice.core.table.Layout;
 import dev.deice.core.table.MetadataName;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -37,12 +38,12 @@ record Candidates(Layout layout, long orphanCutoff, long releaseCutoff, OldMetad
   }
 
   Optional<Reason> reason(StoredFile file) {
+    if (isNoTableFile(file.location())) {
+      return Optional.empty();
+    }
     FileKind kind = layout.kind(file.location());
     if (kind == FileKind.TABLE_METADATA) {
       return metadataReason(file);
-    }
-    if (isNoTableFile(file.location())) {
-      return Optional.empty();
     }
     if (file.modifiedMillis() < orphanCutoff && mayBeOrphan(file.location(), kind)) {
       return Optional.of(Reason.UNREFERENCED);
@@ -83,7 +84,7 @@ record Candidates(Layout layout, long orphanCutoff, long releaseCutoff, OldMetad
     String folder =
         Stream.of(layout.dataFolder(), layout.metadataFolder(), layout.location())
             .filter(each -> Locations.isWithin(location, each))
-            .findFirst()
+            .max(Comparator.comparingInt(String::length))
             .orElse(Locations.bucket(location));
     String below = Locations.tidy(location).substring(Locations.tidy(folder).length());
     // Athena's hash folders are six characters of base64, so one in 64 starts with an underscore.

@@ -1,5 +1,6 @@
 package dev.deice.core.sweep;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.deice.core.lake.LakeTest;
@@ -11,6 +12,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class OldMetadataTest extends LakeTest {
   /** Oldest first. */
@@ -58,7 +61,7 @@ class OldMetadataTest extends LakeTest {
     table = lake.create("short", "write.metadata.previous-versions-max", "2");
     List<String> files = versions(5);
     table.age(Duration.ofHours(5));
-    lake.setModified(files.get(1), System.currentTimeMillis() - Duration.ofHours(2).toMillis());
+    lake.put(files.get(1), Duration.ofHours(2));
     table.run().ok().deleted(files.get(0));
     table.age(Duration.ofDays(3));
     table.run().ok().deleted(files.get(1));
@@ -115,5 +118,34 @@ class OldMetadataTest extends LakeTest {
         "swap", "", () -> table.load().manageSnapshots().createTag("late", first).commit());
     table.run().ok();
     assertThat(lake.files()).containsAll(log());
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"_backup", ".backup", "_old/00000-a"})
+  void aHiddenCopyOfAMetadataFileIsNotOursToDelete(String name) {
+    lake.put(table.at("metadata/" + name + ".metadata.json"), OLD, "{}".getBytes(UTF_8));
+
+    table.run().ok().changedNothing();
+  }
+
+  @Test
+  void aMetadataFolderWithAHiddenNameIsSweptAllTheSame() {
+    String location = "s3://bucket/wh/flat";
+    table =
+        lake.create(
+            "flat", "write.data.path", location, "write.metadata.path", location + "/_meta");
+    String empty = lake.put(location + "/_meta/00001-b.metadata.json", OLD, new byte[0]);
+
+    table.run().ok().deleted(empty);
+  }
+
+  @Test
+  void expiryAloneAddsItsPredecessorToALogThatHasRoom() {
+    bloat();
+    int before = table.metadata().previousFiles().size();
+
+    table.run("steps", "expire").ok();
+
+    assertThat(table.metadata().previousFiles()).hasSize(before + 1);
   }
 }
