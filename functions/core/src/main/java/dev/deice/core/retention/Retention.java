@@ -10,6 +10,8 @@ import dev.deice.core.table.Snapshot;
 import dev.deice.core.table.TableVersion;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -162,7 +164,22 @@ public final class Retention {
         recent.add(log.get(index - 1).snapshot());
       }
     }
+    if (!log.isEmpty() && log.get(0).timestamp() > cutoff) {
+      replacedSince(cutoff).ifPresent(recent::add);
+    }
     return recent;
+  }
+
+  /** Some writers clear the log when they replace a table, so its last head has to be guessed. */
+  private Optional<Long> replacedSince(long cutoff) {
+    Collection<Snapshot> all = table.snapshots().values();
+    if (all.stream().noneMatch(each -> each.parent() == null && each.timestamp() > cutoff)) {
+      return Optional.empty();
+    }
+    return all.stream()
+        .filter(each -> each.timestamp() <= cutoff)
+        .max(Comparator.comparingLong(Snapshot::timestamp))
+        .map(Snapshot::id);
   }
 
   /** Flink finds its last commit by walking parents from the head, so the way there stays too. */

@@ -2,6 +2,7 @@ package dev.deice.core.sweep;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.deice.core.lake.LakeTest;
 import dev.deice.core.lake.Ran;
@@ -16,15 +17,13 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.UUID;
-import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.ImmutableGenericPartitionStatisticsFile;
-import org.apache.iceberg.ManifestFiles;
-import org.apache.iceberg.ManifestWriter;
-import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.RowDelta;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.Transaction;
+import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.deletes.BaseDVFileWriter;
 import org.apache.iceberg.io.OutputFileFactory;
 import org.junit.jupiter.api.Test;
@@ -32,8 +31,6 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ReachabilityTest extends LakeTest {
-  private static final String JOB = "0123456789abcdef0123456789abcdef";
-
   @ParameterizedTest
   @ValueSource(strings = {"1", "2", "3"})
   void expiresAndSweepsEachFormatOnce(String format) {
@@ -178,61 +175,6 @@ class ReachabilityTest extends LakeTest {
   }
 
   @Test
-  void keepsTheWayToFlinksLastCommitUntilTheJobIsRetired() {
-    Commit first = table.append(table.write(), "flink.job-id", JOB);
-    List<Commit> held =
-        List.of(table.append(table.write(), "flink.job-id", JOB), table.append(), table.append());
-    table.age(OLD);
-
-    table
-        .run()
-        .ok()
-        .deleted(first.list())
-        .found(Finding.Code.FLINK_HOLDS_EXPIRY, JOB, "2 old snapshots");
-    assertThat(table.snapshots()).isEqualTo(held.stream().map(Commit::id).toList());
-
-    table.run("retiredFlinkJobs", JOB).ok().deleted(held.get(0).list(), held.get(1).list());
-  }
-
-  @Test
-  void holdsFlinksPendingManifestAndItsFiles() throws IOException {
-    table.append(table.write(), "flink.job-id", JOB);
-    DataFile pending = table.write();
-    String manifest = table.at("metadata/" + JOB + "-operator-00000-0-7-00001.avro");
-    try (ManifestWriter<DataFile> writer =
-        ManifestFiles.write(
-            2, PartitionSpec.unpartitioned(), table.load().io().newOutputFile(manifest), 0L)) {
-      writer.add(pending);
-    }
-    String broken =
-        lake.put(table.at("metadata/" + JOB + "-operator-00000-0-8-00001.avro"), Duration.ZERO);
-    table.age(OLD);
-    String stray = lake.put(table.at("metadata/stray.avro"), OLD);
-
-    table
-        .run()
-        .ok()
-        .deleted(stray)
-        .found(Finding.Code.FLINK_FILES_HELD, manifest, "2 old manifests");
-    table.run("retiredFlinkJobs", "all").ok().deleted(manifest, broken, pending.location());
-  }
-
-  @Test
-  void holdsForEachFlinkJobThatHasAPendingManifest() {
-    String stopped = "f".repeat(32);
-    Commit first = table.append();
-    Commit last = table.append(table.write(), "flink.job-id", stopped);
-    table.append(table.write(), "flink.job-id", JOB);
-    lake.put(table.at("metadata/" + stopped + "-operator-00000-0-7-00001.avro"), Duration.ZERO);
-    lake.put(
-        table.at("metadata/" + "e".repeat(32) + "-operator-00000-0-1-00001.avro"), Duration.ZERO);
-    table.age(OLD);
-
-    table.run().ok().deleted(first.list()).found(Finding.Code.FLINK_HOLDS_EXPIRY, stopped);
-    assertThat(table.snapshots()).contains(last.id());
-  }
-
-  @Test
   void keepsAStagedSnapshotUntilItIsOld() {
     table.append();
     table.age(OLD);
@@ -359,5 +301,31 @@ class ReachabilityTest extends LakeTest {
 
     table.run().ok().deleted(first.files());
     assertThat(table.pointer()).endsWith(".gz.metadata.json");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void keepsTheHeadOfAReplacedTableForAnHour(boolean writerClearsTheLog) {
+    Commit first = table.replace();
+    Commit head = table.replace();
+    table.age(OLD);
+    Transaction replace =
+        lake.catalog()
+            .buildTable(TableIdentifier.of("db", "t"), table.load().schema())
+            .replaceTransaction();
+    replace.newFastAppend().appendFile(table.write()).commit();
+    replace.commitTransaction();
+    table.edit(
+        root -> {
+          ArrayNode log = root.withArrayProperty("snapshot-log");
+          while (writerClearsTheLog && log.size() > 1) {
+            log.remove(0);
+          }
+        });
+
+    table.run().ok().deleted(first.files());
+
+    table.age(Duration.ofMinutes(61));
+    table.run().ok().deleted(head.files());
   }
 }
