@@ -3,6 +3,7 @@ package dev.deice.core.sweep;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.deice.core.lake.LakeTest;
 import dev.deice.core.lake.Ran;
 import dev.deice.core.lake.TestTable.Commit;
@@ -148,5 +149,19 @@ class DamageTest extends LakeTest {
 
   private TableReport verify() {
     return new Examinations(lake.services()).verify(lake.order("t"));
+  }
+
+  @Test
+  void statisticsOutsideTheLocationAreLookedUpOnlyByVerify() {
+    String statistics = table.addStatistics(current.id());
+    String outside = "s3://other/missing.stats";
+    table.edit(
+        root -> ((ObjectNode) root.get("statistics").get(0)).put("statistics-path", outside));
+    lake.remove(statistics);
+
+    table.run().ok();
+
+    assertThat(new Examinations(lake.services()).verify(lake.order("t")).error().message())
+        .contains(outside);
   }
 }

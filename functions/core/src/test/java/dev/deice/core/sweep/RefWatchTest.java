@@ -15,9 +15,12 @@ import dev.deice.core.run.LocalRun;
 import dev.deice.core.run.Services;
 import dev.deice.core.storage.StoredFile;
 import dev.deice.core.table.Layout;
+import dev.deice.core.text.Json;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.rest.CatalogHandlers;
@@ -156,6 +159,15 @@ class RefWatchTest extends LakeTest {
     lake.tick(Duration.ofMinutes(61));
     run("steps", "sweep").ok();
     assertThat(notices()).isEmpty();
+  }
+
+  @Test
+  void aRefThatARivalRunHasJustLostStopsOurDeletingToo() {
+    var rival = new RefWatch.Notice(1, 0, Set.of(), Map.of(), Set.of(), "A rival lost a tag.");
+    afterCommit =
+        () -> lake.put(table.at("metadata/.deice-expiry-rival"), Duration.ZERO, Json.bytes(rival));
+
+    run().failed(ErrorCode.REF_DROPPED, "A rival lost a tag.").deleted();
   }
 
   private final class Replaying implements CommittingCatalog {

@@ -1,0 +1,80 @@
+package dev.deice.core.sweep;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.deice.core.catalog.TableName;
+import dev.deice.core.lake.LakeTest;
+import dev.deice.core.lake.TestTable.Commit;
+import dev.deice.core.pacing.Budget;
+import dev.deice.core.pacing.Progress;
+import dev.deice.core.pacing.Workers;
+import dev.deice.core.run.Services;
+import dev.deice.core.table.OpenTable;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+/** The check of a table in S3 Tables, whose storage cannot be listed. */
+class UnlistedCheckTest extends LakeTest {
+  private void verify() {
+    Services services = lake.services();
+    OpenTable open =
+        OpenTable.open(services.catalog(), services.storage(), TableName.parse("db.t"));
+    new UnlistedCheck(
+            open, new Pace(new Workers(1), Budget.unlimited(services.clock()), Progress.SILENT))
+        .verifyAll();
+  }
+
+  @Test
+  void passesAWholeTableWithoutListingOrAskingForRemovedFiles() {
+    Commit first = table.replace();
+    table.addStatistics(table.replace().id());
+    table.load().expireSnapshots().expireSnapshotId(first.id()).commit();
+
+    verify();
+
+    assertThat(lake.files()).doesNotContain(first.data());
+    assertThat(lake.calls.targets("read", ".parquet")).hasSize(1);
+    assertThat(lake.calls.targets("list", "")).isEmpty();
+  }
+
+  @Test
+  void namesEveryFileThatIsMissingOrOfAnotherLength() {
+    List<Commit> commits = IntStream.range(0, 6).mapToObj(unused -> table.replace()).toList();
+    String statistics = table.addStatistics(commits.get(5).id());
+    List<String> missing =
+        List.of(
+            commits.get(0).list(),
+            commits.get(1).manifests().get(0),
+            commits.get(2).data(),
+            statistics);
+    missing.forEach(lake::remove);
+    resize(commits.get(3).data(), -1);
+    resize(commits.get(4).data(), 1);
+
+    assertThatThrownBy(this::verify)
+        .hasMessageContainingAll(missing.toArray(String[]::new))
+        .hasMessageContainingAll(
+            "damaged in 6 files",
+            commits.get(3).data() + " is shorter",
+            commits.get(4).data() + " is longer");
+  }
+
+  private void resize(String file, int more) {
+    byte[] content = lake.read(file);
+    lake.storage.write(file, Arrays.copyOf(content, content.length + more));
+  }
+
+  @Test
+  void theServicesOwnExpiryIsNoDamage() {
+    Commit first = bloat();
+    lake.calls.before(
+        "read",
+        "/snap-",
+        () -> table.load().expireSnapshots().expireSnapshotId(first.id()).commit());
+
+    assertThatThrownBy(this::verify).hasMessageContaining("expired during the check");
+  }
+}
