@@ -129,16 +129,18 @@ public record MovedTable(OpenTable table) {
         .forEach(file -> ourTimesByNext.put(number(file) + 1, file.modifiedMillis()));
     long logBegan =
         onTheLog.stream().mapToLong(StoredFile::modifiedMillis).min().orElse(Long.MAX_VALUE);
+    long lowest = onTheLog.stream().mapToLong(MovedTable::number).min().orElse(0);
     Set<Long> otherNumbers = offTheLog.stream().map(MovedTable::number).collect(Collectors.toSet());
     offTheLog.stream()
         // Some catalogs give every file the number 0, or none.
         .filter(file -> number(file) <= 0 || otherNumbers.contains(number(file) - 1))
         // A line that ended before ours went on was given up by hand.
+        // A gap in our log tells nothing, for some writers leave their predecessor out.
         .filter(
             file ->
                 ourTimesByNext.containsKey(number(file))
                     ? file.modifiedMillis() >= ourTimesByNext.get(number(file))
-                    : file.modifiedMillis() > logBegan)
+                    : number(file) <= Math.max(0, lowest) && file.modifiedMillis() > logBegan)
         .sorted(
             Comparator.comparingLong(StoredFile::modifiedMillis)
                 .thenComparingLong(MovedTable::number)

@@ -239,4 +239,16 @@ class MovedTableTest extends LakeTest {
                 .filter(file -> !file.equals(table.pointer())))
         .hasSize(1);
   }
+
+  @Test
+  void aLostRaceOnAVersionThatAWriterLeftOutOfTheLogIsNoMove() {
+    table.append();
+    table.age(Duration.ofHours(1));
+    table.append();
+    commitElsewhere(table.pointer(), 1);
+    table.append();
+    table.edit(root -> root.withArrayProperty("metadata-log").remove(2));
+
+    table.run().ok().changedNothing();
+  }
 }
