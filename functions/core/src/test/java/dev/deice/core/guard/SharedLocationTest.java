@@ -11,6 +11,7 @@ import dev.deice.core.lake.TestTable;
 import dev.deice.core.lake.TestTable.Commit;
 import dev.deice.core.problem.ErrorCode;
 import dev.deice.core.storage.Locations;
+import java.time.Duration;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.IntStream;
@@ -95,10 +96,7 @@ class SharedLocationTest extends LakeTest {
   void aHiveTableInsideStopsExpiryToo() {
     bloat();
     var hive = new CatalogEntry(TableName.parse("db.hive"), false, table.at("data/"), null);
-    lake.calls.always(
-        "recentEntries",
-        "",
-        (call, real) -> Stream.concat(((List<?>) real.get()).stream(), Stream.of(hive)).toList());
+    alsoInTheCatalog(Stream.of(hive));
     table.run("steps", "expire").failed(ErrorCode.SHARED_LOCATION, "db.hive").changedNothing();
   }
 
@@ -175,5 +173,70 @@ class SharedLocationTest extends LakeTest {
     bloat();
     lake.catalog().registerTable(TableIdentifier.of("db", "twin"), table.pointer());
     table.run().failed(ErrorCode.DUPLICATE_TABLE, "db.twin").changedNothing();
+  }
+
+  private void alsoInTheCatalog(Stream<CatalogEntry> first) {
+    List<CatalogEntry> more = first.toList();
+    lake.calls.always(
+        "recentEntries",
+        "",
+        (call, real) -> Stream.concat(more.stream(), ((List<?>) real.get()).stream()).toList());
+  }
+
+  @Test
+  void tablesOfOtherFormatsAndOtherStorageElsewhereAreNotRead() {
+    String stray = stray();
+    alsoInTheCatalog(
+        Stream.of(
+            new CatalogEntry(TableName.parse("db.hive"), false, "s3://other/hive", null),
+            new CatalogEntry(TableName.parse("db.view"), false, " ", null),
+            new CatalogEntry(
+                TableName.parse("db.disk"), true, null, folder + "/disk/1.metadata.json")));
+
+    table.run().ok().deleted(stray);
+
+    assertThat(lake.calls.targets("read", "/disk/")).isEmpty();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"s3://other, false", "s3://bucket, true"})
+  void ofOverAThousandTablesThoseNearestAreRead(String crowd, boolean twin) {
+    stray();
+    if (twin) {
+      lake.catalog().registerTable(TableIdentifier.of("db", "twin"), table.pointer());
+    } else {
+      lake.create("lodger", "write.data.path", table.at("lodger"));
+    }
+    alsoInTheCatalog(
+        IntStream.range(0, 1000)
+            .mapToObj(
+                n ->
+                    new CatalogEntry(
+                        TableName.parse("far.t" + n),
+                        true,
+                        null,
+                        crowd + "/far/" + n + "/0.metadata.json")));
+
+    table
+        .run()
+        .failed(twin ? ErrorCode.DUPLICATE_TABLE : ErrorCode.SHARED_LOCATION)
+        .changedNothing();
+  }
+
+  @Test
+  void earlierVersionsInTheTablesOwnMetadataPathAreNoCopy() {
+    table =
+        lake.create(
+            "own",
+            "write.metadata.path",
+            "s3://other/meta",
+            "write.metadata.previous-versions-max",
+            "1");
+    String first = table.pointer();
+    table.append();
+    table.append();
+    table.age(Duration.ofHours(2));
+
+    table.run().ok().deleted(first);
   }
 }

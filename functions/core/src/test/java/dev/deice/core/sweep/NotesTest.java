@@ -36,4 +36,32 @@ class NotesTest {
           .isEqualTo("java.util.concurrent");
     }
   }
+
+  @Test
+  void countsEveryPathThatItHoldsAndNoneOnceFinished() {
+    var notes = new Notes();
+    var manifest = new Manifests.Manifest("m", 1, false);
+    notes.markedManifests.add("m");
+    notes.unreadManifests.put("m", new Notes.UnreadManifest(manifest, true, 0));
+    notes.evidenceRead.add("m");
+    notes.evidenceUnread.put("m", manifest);
+    notes.released.add("m");
+    assertThat(notes.paths()).isEqualTo(5);
+
+    notes.finish();
+
+    assertThat(notes.paths()).isZero();
+  }
+
+  @Test
+  void isInheritedOnlyFromAnotherRun() {
+    var notes = new Notes();
+    notes.takeUp("first");
+    notes.takeUp("first");
+    assertThat(notes.inherited).isFalse();
+
+    notes.takeUp("second");
+
+    assertThat(notes.inherited).isTrue();
+  }
 }

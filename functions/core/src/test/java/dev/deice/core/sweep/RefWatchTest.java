@@ -170,6 +170,44 @@ class RefWatchTest extends LakeTest {
     run().failed(ErrorCode.REF_DROPPED, "A rival lost a tag.").deleted();
   }
 
+  @Test
+  void aLostTagIsReportedEvenWithNothingToDelete() {
+    beforeCommit = () -> tag("audit", old.id());
+    old.files().forEach(lake::remove);
+
+    run().failed(ErrorCode.REF_DROPPED, "'audit'");
+  }
+
+  @Test
+  void theVersionBeforeOursMayBeTheFirstOfTheLog() {
+    table.set("write.metadata.previous-versions-max", "1");
+
+    run().ok();
+
+    assertThat(table.snapshots()).doesNotContain(old.id());
+  }
+
+  @Test
+  void aTagThatItsOwnerDropsAfterOurCommitWasNotLost() {
+    tag("brief", table.load().currentSnapshot().snapshotId());
+    afterCommit = () -> table.load().manageSnapshots().removeTag("brief").commit();
+
+    run().ok().deleted(old.files());
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aNoticeThatIsGoneIsSettledAndOneThatCannotBeReadIsNot(boolean gone) {
+    String notice = lake.put(table.at("metadata/.deice-expiry-rival"), Duration.ZERO);
+    if (gone) {
+      lake.calls.before("read", notice, () -> lake.remove(notice));
+      run().ok().deleted(old.files());
+    } else {
+      lake.calls.fail("read", notice, ErrorCode.PERMISSION_DENIED);
+      run().failed(ErrorCode.PERMISSION_DENIED).deleted();
+    }
+  }
+
   private final class Replaying implements CommittingCatalog {
     private final TableCatalog reads;
 

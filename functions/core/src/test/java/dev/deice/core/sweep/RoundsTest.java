@@ -105,4 +105,14 @@ class RoundsTest extends LakeTest {
     assertThatThrownBy(() -> Survey.begin(open, Map.of(), 0, new MemoryLimit(1000)).index(files))
         .hasMessageContaining("memory limit");
   }
+
+  @Test
+  void theCommitsTimeGoesToTheExpireStep() {
+    bloat();
+    lake.calls.after("swap", "", () -> lake.tick(Duration.ofMinutes(2)));
+
+    var expire = table.run().ok().report().steps().get(0);
+
+    assertThat(expire.millis()).isBetween(120_000L, 600_000L);
+  }
 }
