@@ -120,6 +120,11 @@ public final class JdbcTableCatalog implements PointerCatalog {
   }
 
   @Override
+  public String identity(TableName name) {
+    return url.replaceFirst("[?;].*", "").replaceFirst(".*@", "") + " " + catalogName;
+  }
+
+  @Override
   public void swap(TableName name, String expected, String next) {
     String sql =
         "UPDATE iceberg_tables SET metadata_location = ?, previous_metadata_location = ?"

@@ -7,4 +7,7 @@ public interface PointerCatalog extends TableCatalog {
    * No failure proves that the pointer did not move.
    */
   void swap(TableName name, String expected, String next);
+
+  /** Tells this catalog from any other that the table could move to. It holds no secret. */
+  String identity(TableName name);
 }

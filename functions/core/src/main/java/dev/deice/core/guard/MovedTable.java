@@ -4,20 +4,22 @@ import dev.deice.core.problem.DeiceException;
 import dev.deice.core.problem.ErrorCode;
 import dev.deice.core.storage.Locations;
 import dev.deice.core.storage.StoredFile;
+import dev.deice.core.table.Commits;
 import dev.deice.core.table.MetadataHeader;
 import dev.deice.core.table.MetadataName;
 import dev.deice.core.table.MetadataReader;
 import dev.deice.core.table.OpenTable;
 import dev.deice.core.table.TableVersion;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.stream.Collectors;
-import org.apache.iceberg.TableMetadata;
 
 /**
  * Tells a stale catalog entry from a live one. A commit in progress or a failed one leaves a file
@@ -50,12 +52,18 @@ public record MovedTable(OpenTable table) {
    */
   public void checkForLoneCommit(long nowMillis) {
     TableVersion ours = table.version();
-    String next = MetadataName.prefix(MetadataName.of(ours.file()).number() + 1);
-    for (StoredFile file : startingWith(next)) {
+    long next = MetadataName.of(ours.file()).number() + 1;
+    List<StoredFile> files = new ArrayList<>(startingWith(MetadataName.prefix(next)));
+    // Some catalogs start the numbering again.
+    startingWith(MetadataName.prefix(0)).stream()
+        .filter(file -> file.modifiedMillis() > ours.outline().lastUpdatedMillis())
+        .filter(file -> !names(ours).contains(Locations.name(file.location())))
+        .forEach(files::add);
+    for (StoredFile file : files) {
       if (file.modifiedMillis() < nowMillis - LONGEST_COMMIT.toMillis()
+          && !new Commits(table).wrote(file.location())
           && read(file)
               .filter(theirs -> names(theirs).contains(Locations.name(ours.file())))
-              .filter(theirs -> !mayBeOurFailedCommit(theirs, ours))
               .isPresent()
           && table.refresh().file().equals(ours.file())) {
         throw new DeiceException(
@@ -64,27 +72,6 @@ public record MovedTable(OpenTable table) {
                 .formatted(file.location(), table.name()));
       }
     }
-  }
-
-  /** An expiry only takes away, and the one property that deice sets decides nothing. */
-  private static boolean mayBeOurFailedCommit(TableVersion theirs, TableVersion ours) {
-    return ours.snapshots().keySet().containsAll(theirs.snapshots().keySet())
-        && ours.refs().entrySet().containsAll(theirs.refs().entrySet())
-        && ours.statistics().containsAll(theirs.statistics())
-        && definition(ours).equals(definition(theirs));
-  }
-
-  private static List<Object> definition(TableVersion version) {
-    TableMetadata outline = version.outline();
-    Map<String, String> properties = new HashMap<>(version.properties());
-    properties.remove(TableVersion.DELETE_AFTER_COMMIT);
-    return List.of(
-        version.formatVersion(),
-        Locations.withoutTrailingSlash(version.location()),
-        properties,
-        outline.currentSchemaId(),
-        outline.defaultSpecId(),
-        outline.defaultSortOrderId());
   }
 
   private static Set<String> names(TableVersion version) {
@@ -121,6 +108,40 @@ public record MovedTable(OpenTable table) {
     return number(file) > MetadataName.of(version.file()).number() + 1;
   }
 
+  /** A Hadoop table that was registered here may have gone on there, even before our commits. */
+  void checkHadoopLine(List<StoredFile> offTheLog) {
+    TableVersion ours = table.version();
+    OptionalLong registered =
+        ours.metadataFiles().stream()
+            .map(MetadataName::of)
+            .filter(MetadataName::byRename)
+            .mapToLong(MetadataName::number)
+            .max();
+    offTheLog.stream()
+        .filter(file -> MetadataName.of(file.location()).byRename())
+        .max(Comparator.comparingLong(MovedTable::number))
+        .filter(file -> number(file) > registered.orElse(-1))
+        .filter(
+            file ->
+                read(file)
+                    .map(theirs -> theirs.outline().lastUpdatedMillis())
+                    // Some catalogs register a copy of the file, which keeps its time.
+                    .filter(time -> time != ours.outline().lastUpdatedMillis())
+                    .filter(
+                        time ->
+                            ours.metadataLog().stream()
+                                .noneMatch(entry -> entry.timestamp() == time))
+                    .filter(
+                        time ->
+                            registered.isPresent()
+                                || time > firstLogged(ours) + CLOCK_SKEW.toMillis())
+                    .isPresent())
+        .ifPresent(
+            file -> {
+              throw moved(file);
+            });
+  }
+
   /** Finds a second line of commits that ours has kept pace with, or left behind in number. */
   void checkForFork(List<StoredFile> offTheLog, List<StoredFile> onTheLog) {
     Map<Long, Long> ourTimesByNext = new HashMap<>();
@@ -138,9 +159,10 @@ public record MovedTable(OpenTable table) {
         // A gap in our log tells nothing, for some writers leave their predecessor out.
         .filter(
             file ->
-                ourTimesByNext.containsKey(number(file))
-                    ? file.modifiedMillis() >= ourTimesByNext.get(number(file))
-                    : number(file) <= Math.max(0, lowest) && file.modifiedMillis() > logBegan)
+                Optional.ofNullable(ourTimesByNext.get(number(file)))
+                    .map(time -> file.modifiedMillis() >= time)
+                    .orElse(
+                        number(file) <= Math.max(0, lowest) && file.modifiedMillis() > logBegan))
         .sorted(
             Comparator.comparingLong(StoredFile::modifiedMillis)
                 .thenComparingLong(MovedTable::number)

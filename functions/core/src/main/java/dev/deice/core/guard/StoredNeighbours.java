@@ -98,7 +98,9 @@ public final class StoredNeighbours {
     var moved = new MovedTable(table);
     moved.checkAhead(oursOffTheLog, files(true));
     // Beside another table, only a file whose UUID was read is known to be ours.
-    moved.checkForFork(evidence.isEmpty() ? files(false) : oursOffTheLog, files(true));
+    List<StoredFile> offTheLog = evidence.isEmpty() ? files(false) : oursOffTheLog;
+    moved.checkHadoopLine(offTheLog);
+    moved.checkForFork(offTheLog, files(true));
     if (otherFormat != null) {
       throw TableGuards.entangled(table, otherFormat + " belongs to a Delta or Hudi table");
     }

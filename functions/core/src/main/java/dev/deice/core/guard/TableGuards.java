@@ -99,7 +99,7 @@ public final class TableGuards {
     if (MetadataName.of(table.version().file()).byRename()) {
       throw new DeiceException(
           ErrorCode.TABLE_MOVED,
-          "%s was written by a Hadoop catalog, which may still own %s. If the table lives in this catalog now, commit to it once from here (setting a property will do) and run again."
+          "%s was written by a Hadoop catalog, which may still own %s. If nothing writes through it any more, make sure that this catalog has the highest v-number in that folder, then commit once from here (setting a property will do) and run again."
               .formatted(table.version().file(), table.name()));
     }
   }

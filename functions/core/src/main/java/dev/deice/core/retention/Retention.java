@@ -10,7 +10,6 @@ import dev.deice.core.table.Snapshot;
 import dev.deice.core.table.TableVersion;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -164,19 +163,26 @@ public final class Retention {
         recent.add(log.get(index - 1).snapshot());
       }
     }
-    if (!log.isEmpty() && log.get(0).timestamp() > cutoff) {
-      replacedSince(cutoff).ifPresent(recent::add);
+    if (!table.refs().containsKey(Ref.MAIN)) {
+      // A replacement with no rows leaves no snapshot, and so no time but the metadata's own.
+      if (table.outline().lastUpdatedMillis() > cutoff) {
+        (log.isEmpty() ? newestBefore(cutoff) : Optional.of(log.get(log.size() - 1).snapshot()))
+            .ifPresent(recent::add);
+      }
+    } else if (!log.isEmpty() && log.get(0).timestamp() > cutoff && hasRootSince(cutoff)) {
+      newestBefore(cutoff).ifPresent(recent::add);
     }
     return recent;
   }
 
+  private boolean hasRootSince(long cutoff) {
+    return table.snapshots().values().stream()
+        .anyMatch(each -> each.parent() == null && each.timestamp() > cutoff);
+  }
+
   /** Some writers clear the log when they replace a table, so its last head has to be guessed. */
-  private Optional<Long> replacedSince(long cutoff) {
-    Collection<Snapshot> all = table.snapshots().values();
-    if (all.stream().noneMatch(each -> each.parent() == null && each.timestamp() > cutoff)) {
-      return Optional.empty();
-    }
-    return all.stream()
+  private Optional<Long> newestBefore(long cutoff) {
+    return table.snapshots().values().stream()
         .filter(each -> each.timestamp() <= cutoff)
         .max(Comparator.comparingLong(Snapshot::timestamp))
         .map(Snapshot::id);

@@ -78,7 +78,7 @@ final class FlinkFiles {
     } catch (DeiceException e) {
       throw new DeiceException(
           e.code(),
-          "The table's %s may name files that Flink has yet to commit, and cannot be listed. %s If no job will be restored, set retiredFlinkJobs to all."
+          "The table's %s may name files that Flink has yet to commit, and cannot be listed. %s Let deice list and read that folder. Only if no Flink job writes here or will be restored, set retiredFlinkJobs to all."
               .formatted(OWN_FOLDER, e.getMessage()),
           e);
     }

@@ -1,10 +1,13 @@
 package dev.deice.core.table;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.deice.core.catalog.CommittingCatalog;
 import dev.deice.core.catalog.PointerCatalog;
 import dev.deice.core.problem.DeiceException;
 import dev.deice.core.problem.ErrorCode;
+import dev.deice.core.storage.Locations;
 import dev.deice.core.text.Json;
 import dev.deice.core.tracing.Traces;
 import java.io.ByteArrayOutputStream;
@@ -24,6 +27,8 @@ import org.apache.iceberg.TableProperties;
  * failed: a commit can land although its reply says otherwise.
  */
 public record Commits(OpenTable table) {
+  private static final int RANDOM_CHARACTERS = 18;
+
   /**
    * Commits {@code next}, built from {@code parsed}, which is {@link #parse} of {@code base}. Fails
    * with COMMIT_CONFLICT if another writer came first, and with COMMIT_UNKNOWN if the outcome
@@ -31,7 +36,7 @@ public record Commits(OpenTable table) {
    */
   public void commit(TableVersion base, TableMetadata parsed, TableMetadata next) {
     if (table.catalog() instanceof PointerCatalog catalog) {
-      String file = write(base, next);
+      String file = write(catalog, base, next);
       attempt(
           base,
           () -> catalog.swap(table.name(), base.file(), file),
@@ -54,7 +59,19 @@ public record Commits(OpenTable table) {
     }
   }
 
-  private String write(TableVersion base, TableMetadata next) {
+  /** Whether deice wrote that metadata file for this very catalog entry. */
+  public boolean wrote(String file) {
+    return table.catalog() instanceof PointerCatalog catalog
+        && Locations.name(file).contains(signature(catalog));
+  }
+
+  /** The last two groups of the UUID in the name of each file that it writes. */
+  private String signature(PointerCatalog catalog) {
+    String entry = catalog.identity(table.name()) + " " + table.name();
+    return UUID.nameUUIDFromBytes(entry.getBytes(UTF_8)).toString().substring(RANDOM_CHARACTERS);
+  }
+
+  private String write(PointerCatalog catalog, TableVersion base, TableMetadata next) {
     TableMetadataParser.Codec codec =
         TableMetadataParser.Codec.fromName(
             next.property(
@@ -72,7 +89,8 @@ public record Commits(OpenTable table) {
         Layout.declaredMetadataFolder(base.location(), base.properties())
             + "/"
             + MetadataName.prefix(MetadataName.of(base.file()).number() + 1)
-            + UUID.randomUUID()
+            + UUID.randomUUID().toString().substring(0, RANDOM_CHARACTERS)
+            + signature(catalog)
             + TableMetadataParser.getFileExtension(codec);
     table.storage().write(file, content.toByteArray());
     return file;

@@ -43,6 +43,22 @@ class MovedTableTest extends LakeTest {
     lake.catalog().dropTable(TableIdentifier.of("db", name), false);
   }
 
+  private void pointAt(String file) {
+    forget("t");
+    lake.catalog().registerTable(TableIdentifier.of("db", "t"), file);
+  }
+
+  private String rename(String file, String name) {
+    String renamed = copy(file, name);
+    lake.remove(file);
+    return renamed;
+  }
+
+  private String copy(String file, String name) {
+    return lake.put(
+        file.replaceFirst("[^/]+$", name + ".metadata.json"), Duration.ZERO, lake.read(file));
+  }
+
   /** Leaves the table with a log of three, far from its first versions, and gives one of those. */
   private String outgrowTheLog() {
     table.set("write.metadata.previous-versions-max", "3");
@@ -125,8 +141,7 @@ class MovedTableTest extends LakeTest {
         lake.put(table.at("metadata/v1.metadata.json"), Duration.ZERO, lake.read(table.pointer()));
     table.run().failed(ErrorCode.TABLE_MOVED, next).changedNothing();
 
-    forget("t");
-    lake.catalog().registerTable(TableIdentifier.of("db", "t"), next);
+    pointAt(next);
     table.run().failed(ErrorCode.TABLE_MOVED, "Hadoop catalog").changedNothing();
     table.run("steps", "sweep").failed(ErrorCode.TABLE_MOVED, "Hadoop catalog").changedNothing();
   }
@@ -136,8 +151,7 @@ class MovedTableTest extends LakeTest {
     bloat();
     String copy =
         lake.put("s3://other/t/metadata/00002-a.metadata.json", OLD, lake.read(table.pointer()));
-    forget("t");
-    lake.catalog().registerTable(TableIdentifier.of("db", "t"), copy);
+    pointAt(copy);
     table.run().failed(ErrorCode.TABLE_MOVED, copy).changedNothing();
   }
 
@@ -167,15 +181,58 @@ class MovedTableTest extends LakeTest {
   }
 
   @Test
-  void ourOwnFailedChangeOfAPropertyIsAnOrphan() {
-    table.append();
-    String left =
+  void anExpiryThroughTheNewCatalogIsNotOurFailedOne() {
+    bloat();
+    String stale = table.pointer();
+    String theirs =
         commitElsewhere(
-            table.pointer(),
-            other -> other.set("write.metadata.delete-after-commit.enabled", "true"));
+            stale,
+            other -> {
+              forget("t");
+              other.run("steps", "expire").ok();
+            });
+    lake.catalog().registerTable(TableIdentifier.of("db", "t"), stale);
     table.age(OLD);
 
-    table.run().ok().deleted(left);
+    table.runUnread().failed(ErrorCode.TABLE_MOVED, theirs).changedNothing();
+  }
+
+  @Test
+  void aLoneCommitMayStartTheNumberingAgain() {
+    bloat();
+    String theirs = rename(commitElsewhere(table.pointer(), 1), "00000-a");
+    table.age(OLD);
+
+    table.run().failed(ErrorCode.TABLE_MOVED, theirs).changedNothing();
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 3})
+  void seesThatAHadoopTableWentOnBeforeOurFirstCommit(int commits) {
+    table.append();
+    String registered = rename(table.pointer(), "v50");
+    String newest = registered;
+    for (int commit = 1; commit <= commits; commit++) {
+      newest = rename(commitElsewhere(newest, 1), "v" + (50 + commit));
+    }
+    pointAt(registered);
+    table.set("owner", "finance");
+    table.age(OLD);
+
+    table.run().failed(ErrorCode.TABLE_MOVED, newest).changedNothing();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"false,1", "false,5", "true,0", "true,1", "true,5"})
+  void aHadoopTableThatCameOverWholeHasNotMoved(boolean asACopy, int commits) {
+    table.set("write.metadata.previous-versions-max", "3");
+    pointAt(rename(table.pointer(), "v49"));
+    table.append();
+    String last = rename(table.pointer(), "v50");
+    pointAt(asACopy ? copy(last, "00000-a") : last);
+    append(table, commits);
+
+    table.run().ok().changedNothing();
   }
 
   @Test

@@ -30,7 +30,6 @@ final class Connection implements Storage, PointerCatalog {
   static final TableName TABLE = TableName.parse("db.t");
   static final String STATE = "s3://state";
   static final String SWAP = "swap";
-  static final String PREPARES = "Maintenance prepares a snapshot in ";
 
   private static final ObjectMapper JSON = new ObjectMapper();
 
@@ -145,9 +144,6 @@ final class Connection implements Storage, PointerCatalog {
     if (MetadataFiles.isOne(location)) {
       require(!bucket.items().containsKey(location), "Overwrote %s", location);
       MetadataFiles.write(bucket, location, MetadataFiles.decode(location, content));
-      if (rules.rewrites()) {
-        world.story().tell(PREPARES + location);
-      }
       return true;
     }
     if (rules.rewrites()
@@ -257,6 +253,11 @@ final class Connection implements Storage, PointerCatalog {
 
   private String current() {
     return world.oracle().table().metadataFileLocation();
+  }
+
+  @Override
+  public String identity(TableName name) {
+    return "model";
   }
 
   @Override

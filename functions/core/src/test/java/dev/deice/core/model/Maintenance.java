@@ -99,8 +99,7 @@ final class Maintenance {
   private boolean isLoneCommit(Problem error) {
     String file = error.message().substring(0, error.message().indexOf(' '));
     return error.code() == ErrorCode.TABLE_MOVED
-        && (world.story().text().contains(Event.COMMIT_HELD + " " + file)
-            || world.story().text().contains(Connection.PREPARES + file));
+        && world.story().text().contains(Event.COMMIT_HELD + " " + file);
   }
 
   private Hazards calm() {

@@ -328,4 +328,24 @@ class ReachabilityTest extends LakeTest {
     table.age(Duration.ofMinutes(61));
     table.run().ok().deleted(head.files());
   }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void keepsTheHeadOfATableReplacedByNothingForAnHour(boolean writerClearsTheLog) {
+    Commit first = table.replace();
+    Commit head = table.replace();
+    table.age(OLD);
+    lake.catalog()
+        .buildTable(TableIdentifier.of("db", "t"), table.load().schema())
+        .replaceTransaction()
+        .commitTransaction();
+    if (writerClearsTheLog) {
+      table.edit(root -> root.withArrayProperty("snapshot-log").removeAll());
+    }
+
+    table.run().ok().deleted(first.files());
+
+    table.age(Duration.ofMinutes(61));
+    table.run().ok().deleted(head.files());
+  }
 }
