@@ -79,6 +79,21 @@ class GlueTableCatalogTest {
   }
 
   @Test
+  void theSameNameInAnotherAccountIsAnotherEntry() {
+    doReturn(inAccount("1"), inAccount("1"), inAccount("2"))
+        .when(glue)
+        .getTable(any(GetTableRequest.class));
+
+    assertThat(catalog.identity(NAME))
+        .isEqualTo(catalog.identity(NAME))
+        .isNotEqualTo(catalog.identity(NAME));
+  }
+
+  private static GetTableResponse inAccount(String account) {
+    return GetTableResponse.builder().table(iceberg("t").catalogId(account).build()).build();
+  }
+
+  @Test
   void aPointerThatHasMovedIsNotOverwritten() {
     assertFails(
         () -> catalog.swap(NAME, "s3://b/0.json", "s3://b/2.json"), ErrorCode.COMMIT_CONFLICT);
