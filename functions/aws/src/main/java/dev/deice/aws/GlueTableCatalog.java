@@ -152,7 +152,10 @@ public final class GlueTableCatalog implements PointerCatalog {
   @Override
   public String identity(TableName name) {
     // Only Glue's answer names the account when the credentials choose it.
-    return "glue " + find(name).map(Table::catalogId).orElse("");
+    return "glue %s %s"
+        .formatted(
+            glue.get().serviceClientConfiguration().region(),
+            find(name).map(Table::catalogId).orElse(""));
   }
 
   Optional<Table> find(TableName name) {

@@ -20,7 +20,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import software.amazon.awssdk.awscore.exception.AwsErrorDetails;
+import software.amazon.awssdk.regions.Region;
 import software.amazon.awssdk.services.glue.GlueClient;
+import software.amazon.awssdk.services.glue.GlueServiceClientConfiguration;
 import software.amazon.awssdk.services.glue.model.Database;
 import software.amazon.awssdk.services.glue.model.GetDatabasesRequest;
 import software.amazon.awssdk.services.glue.model.GetDatabasesResponse;
@@ -79,18 +81,21 @@ class GlueTableCatalogTest {
   }
 
   @Test
-  void theSameNameInAnotherAccountIsAnotherEntry() {
-    doReturn(inAccount("1"), inAccount("1"), inAccount("2"))
-        .when(glue)
-        .getTable(any(GetTableRequest.class));
-
-    assertThat(catalog.identity(NAME))
-        .isEqualTo(catalog.identity(NAME))
-        .isNotEqualTo(catalog.identity(NAME));
+  void theSameNameInAnotherAccountOrRegionIsAnotherEntry() {
+    assertThat(identity("1", Region.US_EAST_1))
+        .isEqualTo(identity("1", Region.US_EAST_1))
+        .isNotEqualTo(identity("2", Region.US_EAST_1))
+        .isNotEqualTo(identity("1", Region.EU_WEST_1));
   }
 
-  private static GetTableResponse inAccount(String account) {
-    return GetTableResponse.builder().table(iceberg("t").catalogId(account).build()).build();
+  private String identity(String account, Region region) {
+    doReturn(GlueServiceClientConfiguration.builder().region(region).build())
+        .when(glue)
+        .serviceClientConfiguration();
+    doReturn(GetTableResponse.builder().table(iceberg("t").catalogId(account).build()).build())
+        .when(glue)
+        .getTable(any(GetTableRequest.class));
+    return catalog.identity(NAME);
   }
 
   @Test

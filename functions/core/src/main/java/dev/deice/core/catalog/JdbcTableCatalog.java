@@ -3,6 +3,7 @@ package dev.deice.core.catalog;
 import dev.deice.core.problem.DeiceException;
 import dev.deice.core.problem.ErrorCode;
 import dev.deice.core.text.Suggestions;
+import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.PreparedStatement;
@@ -121,7 +122,14 @@ public final class JdbcTableCatalog implements PointerCatalog {
 
   @Override
   public String identity(TableName name) {
-    return url.replaceFirst("[?;].*", "").replaceFirst(".*@", "") + " " + catalogName;
+    String database =
+        url.startsWith(SQLITE)
+            ? Path.of(url.substring(SQLITE.length()).replaceAll("^file:|\\?.*", ""))
+                .toAbsolutePath()
+                .normalize()
+                .toString()
+            : url.replaceFirst("[?;].*", "").replaceFirst(".*@", "");
+    return database + " " + catalogName;
   }
 
   @Override

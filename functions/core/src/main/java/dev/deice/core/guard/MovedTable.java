@@ -56,7 +56,7 @@ public record MovedTable(OpenTable table) {
     List<StoredFile> files = new ArrayList<>(startingWith(MetadataName.prefix(next)));
     // Some catalogs start the numbering again.
     startingWith(MetadataName.prefix(0)).stream()
-        .filter(file -> file.modifiedMillis() > ours.outline().lastUpdatedMillis())
+        .filter(file -> file.modifiedMillis() > ours.lastUpdatedMillis())
         .filter(file -> !names(ours).contains(Locations.name(file.location())))
         .forEach(files::add);
     for (StoredFile file : files) {
@@ -124,9 +124,9 @@ public record MovedTable(OpenTable table) {
         .filter(
             file ->
                 read(file)
-                    .map(theirs -> theirs.outline().lastUpdatedMillis())
+                    .map(TableVersion::lastUpdatedMillis)
                     // Some catalogs register a copy of the file, which keeps its time.
-                    .filter(time -> time != ours.outline().lastUpdatedMillis())
+                    .filter(time -> time != ours.lastUpdatedMillis())
                     .filter(
                         time ->
                             ours.metadataLog().stream()
@@ -195,7 +195,7 @@ public record MovedTable(OpenTable table) {
 
   private static long firstLogged(TableVersion version) {
     return version.metadataLog().isEmpty()
-        ? version.outline().lastUpdatedMillis()
+        ? version.lastUpdatedMillis()
         : version.metadataLog().get(0).timestamp();
   }
 

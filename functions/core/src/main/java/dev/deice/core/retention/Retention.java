@@ -165,7 +165,7 @@ public final class Retention {
     }
     if (!table.refs().containsKey(Ref.MAIN)) {
       // A replacement with no rows leaves no snapshot, and so no time but the metadata's own.
-      if (table.outline().lastUpdatedMillis() > cutoff) {
+      if (table.lastUpdatedMillis() > cutoff) {
         (log.isEmpty() ? newestBefore(cutoff) : Optional.of(log.get(log.size() - 1).snapshot()))
             .ifPresent(recent::add);
       }

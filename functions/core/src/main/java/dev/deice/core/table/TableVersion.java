@@ -93,6 +93,12 @@ public record TableVersion(
     return Optional.ofNullable(refs.get(Ref.MAIN)).map(main -> snapshots.get(main.snapshot()));
   }
 
+  /** Unlike {@link #outline}, this works for formats and types that Iceberg's parser refuses. */
+  public long lastUpdatedMillis() {
+    JsonNode time = details.definition().get("last-updated-ms");
+    return time == null ? 0 : time.asLong();
+  }
+
   /** The snapshot and those of its ancestors that the table still has, newest first. */
   public List<Snapshot> ancestry(long head) {
     List<Snapshot> line = new ArrayList<>();

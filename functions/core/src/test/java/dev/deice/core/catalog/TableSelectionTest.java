@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.deice.core.lake.LakeTest;
 import dev.deice.core.problem.ErrorCode;
 import dev.deice.core.problem.Problem;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
@@ -56,5 +58,21 @@ class TableSelectionTest extends LakeTest {
             () -> new JdbcTableCatalog("jdbc:nosuch://host/db?password=hunter2", null, Map.of()))
         .hasMessageContaining("jdbc:nosuch")
         .hasMessageNotContaining("hunter2");
+  }
+
+  @Test
+  void aDatabaseIsKnownByItsFileHoweverThatIsSpelt() throws IOException {
+    Path file = folder.resolve("catalog.db");
+    Path relative = Path.of("").toAbsolutePath().relativize(file);
+
+    assertThat(identity(file.toString()))
+        .isEqualTo(identity(relative + "?synchronous=OFF"))
+        .isEqualTo(identity("file:" + file))
+        .isNotEqualTo(identity(Files.copy(file, folder.resolve("copy.db")).toString()));
+  }
+
+  private static String identity(String file) {
+    return new JdbcTableCatalog("jdbc:sqlite:" + file, null, Map.of())
+        .identity(TableName.parse("db.t"));
   }
 }

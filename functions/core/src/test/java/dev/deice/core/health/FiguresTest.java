@@ -216,4 +216,12 @@ class FiguresTest extends ProbeTest {
 
     assertThat(probe("t", strict).findings()).extracting(Finding::code).doesNotContain(code);
   }
+
+  @Test
+  void anEmptyTableOfAnUnknownFormatIsAFindingAndNoFailure() {
+    table.edit(root -> root.put("format-version", 9));
+
+    assertThat(finding(probe("t"), Finding.Code.PLAN_REFUSED).message())
+        .contains("format version 9");
+  }
 }
