@@ -223,7 +223,7 @@ class MovedTableTest extends LakeTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"false,1", "false,5", "true,0", "true,1", "true,5"})
+  @CsvSource({"false,1", "false,3", "false,5", "true,0", "true,1", "true,5"})
   void aHadoopTableThatCameOverWholeHasNotMoved(boolean asACopy, int commits) {
     table.set("write.metadata.previous-versions-max", "3");
     pointAt(rename(table.pointer(), "v49"));
@@ -242,6 +242,10 @@ class MovedTableTest extends LakeTest {
     String newest = commitElsewhere(early, 2);
     table.age(OLD);
 
+    table.run().failed(ErrorCode.TABLE_MOVED, newest).changedNothing();
+
+    // Our own last commit may well be the later one.
+    table.edit(root -> root.put("last-updated-ms", System.currentTimeMillis()));
     table.run().failed(ErrorCode.TABLE_MOVED, newest).changedNothing();
   }
 
@@ -307,5 +311,18 @@ class MovedTableTest extends LakeTest {
     table.edit(root -> root.withArrayProperty("metadata-log").remove(2));
 
     table.run().ok().changedNothing();
+  }
+
+  @Test
+  void besideAFileWithNoNumberOneCommitIsInProgressAndTwoAreAMove() {
+    table.append();
+    pointAt(rename(table.pointer(), "unnumbered"));
+    table.age(Duration.ofMinutes(10));
+    String first = commitElsewhere(table.pointer(), 1);
+    table.run().ok().changedNothing();
+
+    String second = commitElsewhere(first, 1);
+    lake.remove(first);
+    table.run().failed(ErrorCode.TABLE_MOVED, second).changedNothing();
   }
 }

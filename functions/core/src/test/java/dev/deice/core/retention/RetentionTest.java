@@ -14,6 +14,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -122,20 +123,23 @@ class RetentionTest extends LakeTest {
       Map<String, Ref> refs,
       List<TableVersion.HeadChange> log,
       long now) {
-    var version =
-        new TableVersion(
-            "f",
-            0,
-            2,
-            "u",
-            "l",
-            Map.of(),
-            snapshots.stream().collect(Collectors.toMap(Snapshot::id, each -> each)),
-            refs,
-            log,
-            List.of(),
-            List.of());
-    return new Retention(version, TWO_WEEKS, now).expiry(Set.of());
+    return new Retention(version(snapshots, refs, log), TWO_WEEKS, now).expiry(Set.of());
+  }
+
+  private static TableVersion version(
+      List<Snapshot> snapshots, Map<String, Ref> refs, List<TableVersion.HeadChange> log) {
+    return new TableVersion(
+        "f",
+        0,
+        2,
+        "u",
+        "l",
+        Map.of(),
+        snapshots.stream().collect(Collectors.toMap(Snapshot::id, each -> each)),
+        refs,
+        log,
+        List.of(),
+        List.of());
   }
 
   private static Snapshot snapshot(long id, Long parent, long time) {
@@ -193,5 +197,34 @@ class RetentionTest extends LakeTest {
                     30 * DAY)
                 .snapshots())
         .containsExactly(1L);
+  }
+
+  @Test
+  void erasureSparesASnapshotThatARefStillNames() {
+    TableVersion version =
+        version(
+            List.of(snapshot(1, null, 0), snapshot(2, 1L, 0), snapshot(3, 2L, 0)),
+            Map.of(
+                "main",
+                new Ref(3, "branch", null, null, null),
+                "tag",
+                new Ref(1, "tag", null, null, null)),
+            List.of());
+
+    var erasure = new Retention(version, TWO_WEEKS, 1, Optional.of(Set.of(1L, 2L, 3L)));
+
+    assertThat(erasure.expiry(Set.of()).snapshots()).containsExactly(2L);
+  }
+
+  @Test
+  void aLogThatBeganJustNowIsNoReplacementWithoutANewRoot() {
+    long now = 30 * DAY;
+    List<Snapshot> snapshots =
+        List.of(snapshot(1, null, 0), snapshot(2, 1L, DAY), snapshot(3, 1L, now));
+    var main = Map.of("main", new Ref(3, "branch", null, null, null));
+
+    assertThat(
+            expiry(snapshots, main, List.of(new TableVersion.HeadChange(3, now)), now).snapshots())
+        .containsExactly(2L);
   }
 }

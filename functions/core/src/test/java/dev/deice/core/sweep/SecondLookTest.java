@@ -174,16 +174,16 @@ class SecondLookTest extends LakeTest {
     assertThat(table.metadata().previousFiles()).hasSize(3);
   }
 
-  private List<String> manyStrays() {
+  private List<String> strays(int count) {
     String folder = table.at("data/");
-    return IntStream.range(10_000, 18_001)
+    return IntStream.range(10_000, 10_000 + count)
         .mapToObj(number -> lake.put(folder + number, OLD))
         .toList();
   }
 
   @Test
-  void aFileOfTheSecondWaveThatIsCommittedDuringTheFirstStays() {
-    List<String> strays = manyStrays();
+  void aFileOfALaterWaveThatIsCommittedDuringTheFirstStays() {
+    List<String> strays = strays(16_001);
     DataFile late = table.write(table.at("data/z.parquet"));
     lake.setModified(late.location(), 0);
     lake.calls.after("delete", "/data/", () -> table.append(late));
@@ -191,12 +191,12 @@ class SecondLookTest extends LakeTest {
     List<StoredFile> gone = table.run("acceptOrphans", "true").ok().gone();
 
     assertThat(gone).extracting(StoredFile::location).isEqualTo(strays);
-    assertThat(lake.calls.targets("write", "/audit/")).hasSize(2);
+    assertThat(lake.calls.targets("write", "/audit/")).hasSize(3);
   }
 
   @Test
   void storageThatRefusesAWholeBatchIsNotAskedForAnotherWave() {
-    manyStrays();
+    strays(8001);
     lake.calls.once(
         "delete",
         "/data/",
