@@ -260,4 +260,16 @@ class SecondLookTest extends LakeTest {
 
     table.run().failed(ErrorCode.TABLE_MOVED, newer).changedNothing();
   }
+
+  @Test
+  void aLostManifestIsNoticedAlthoughACommitAfterTheListingNamesItFirst() {
+    String manifest = table.append().manifests().get(0);
+    lake.put(table.at("metadata/stray.stats"), OLD);
+    DataFile late = table.write();
+    lake.remove(manifest);
+    lake.calls.after(
+        "list", "/wh/t/", () -> table.load().newFastAppend().appendFile(late).commit());
+
+    table.runUnread().failed(ErrorCode.TABLE_DAMAGED, manifest).deleted();
+  }
 }
