@@ -96,11 +96,12 @@ public final class StoredNeighbours {
       }
     }
     var moved = new MovedTable(table);
-    moved.checkAhead(oursOffTheLog, files(true));
+    List<StoredFile> onTheLog = files(true);
+    moved.checkAhead(oursOffTheLog, onTheLog);
     // Beside another table, only a file whose UUID was read is known to be ours.
     List<StoredFile> offTheLog = evidence.isEmpty() ? files(false) : oursOffTheLog;
     moved.checkHadoopLine(offTheLog);
-    moved.checkForFork(offTheLog, files(true));
+    moved.checkForFork(offTheLog, onTheLog);
     if (otherFormat != null) {
       throw TableGuards.entangled(table, otherFormat + " belongs to a Delta or Hudi table");
     }

@@ -137,8 +137,7 @@ class MovedTableTest extends LakeTest {
   @Test
   void seesATableThatGoesOnAsAHadoopTable() {
     bloat();
-    String next =
-        lake.put(table.at("metadata/v1.metadata.json"), Duration.ZERO, lake.read(table.pointer()));
+    String next = copy(table.pointer(), "v1");
     table.run().failed(ErrorCode.TABLE_MOVED, next).changedNothing();
 
     pointAt(next);
@@ -254,17 +253,9 @@ class MovedTableTest extends LakeTest {
   void seesAMoveToACatalogThatNumbersItsOwnWay(String first, boolean neverCounts) {
     outgrowTheLog();
     table.age(Duration.ofDays(1));
-    String registered =
-        lake.put(
-            table.at("metadata/" + first + ".metadata.json"),
-            Duration.ZERO,
-            lake.read(table.pointer()));
-    String newest = commitElsewhere(registered, 2);
+    String newest = commitElsewhere(copy(table.pointer(), first), 2);
     if (neverCounts) {
-      String renamed = registered.replace(".metadata.json", "z.metadata.json");
-      lake.put(renamed, Duration.ZERO, lake.read(newest));
-      lake.remove(newest);
-      newest = renamed;
+      newest = rename(newest, first + "z");
     }
     table.age(OLD);
 

@@ -161,7 +161,6 @@ class DamageTest extends LakeTest {
 
     table.run().ok();
 
-    assertThat(new Examinations(lake.services()).verify(lake.order("t")).error().message())
-        .contains(outside);
+    assertThat(verify().error().message()).contains(outside);
   }
 }

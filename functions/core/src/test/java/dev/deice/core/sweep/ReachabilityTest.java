@@ -28,6 +28,7 @@ import org.apache.iceberg.deletes.BaseDVFileWriter;
 import org.apache.iceberg.io.OutputFileFactory;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ReachabilityTest extends LakeTest {
@@ -304,8 +305,8 @@ class ReachabilityTest extends LakeTest {
   }
 
   @ParameterizedTest
-  @ValueSource(booleans = {true, false})
-  void keepsTheHeadOfAReplacedTableForAnHour(boolean writerClearsTheLog) {
+  @CsvSource({"1,true", "1,false", "0,true", "0,false"})
+  void keepsTheHeadOfAReplacedTableForAnHour(int newSnapshots, boolean writerClearsTheLog) {
     Commit first = table.replace();
     Commit head = table.replace();
     table.age(OLD);
@@ -313,35 +314,17 @@ class ReachabilityTest extends LakeTest {
         lake.catalog()
             .buildTable(TableIdentifier.of("db", "t"), table.load().schema())
             .replaceTransaction();
-    replace.newFastAppend().appendFile(table.write()).commit();
+    if (newSnapshots > 0) {
+      replace.newFastAppend().appendFile(table.write()).commit();
+    }
     replace.commitTransaction();
     table.edit(
         root -> {
           ArrayNode log = root.withArrayProperty("snapshot-log");
-          while (writerClearsTheLog && log.size() > 1) {
+          while (writerClearsTheLog && log.size() > newSnapshots) {
             log.remove(0);
           }
         });
-
-    table.run().ok().deleted(first.files());
-
-    table.age(Duration.ofMinutes(61));
-    table.run().ok().deleted(head.files());
-  }
-
-  @ParameterizedTest
-  @ValueSource(booleans = {true, false})
-  void keepsTheHeadOfATableReplacedByNothingForAnHour(boolean writerClearsTheLog) {
-    Commit first = table.replace();
-    Commit head = table.replace();
-    table.age(OLD);
-    lake.catalog()
-        .buildTable(TableIdentifier.of("db", "t"), table.load().schema())
-        .replaceTransaction()
-        .commitTransaction();
-    if (writerClearsTheLog) {
-      table.edit(root -> root.withArrayProperty("snapshot-log").removeAll());
-    }
 
     table.run().ok().deleted(first.files());
 
