@@ -3,7 +3,6 @@ package dev.deice.core.catalog;
 import dev.deice.core.problem.DeiceException;
 import dev.deice.core.problem.ErrorCode;
 import dev.deice.core.text.Suggestions;
-import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.PreparedStatement;
@@ -124,12 +123,21 @@ public final class JdbcTableCatalog implements PointerCatalog {
   public String identity(TableName name) {
     String database =
         url.startsWith(SQLITE)
-            ? Path.of(url.substring(SQLITE.length()).replaceAll("^file:|\\?.*", ""))
-                .toAbsolutePath()
-                .normalize()
-                .toString()
+            ? sqliteFile()
             : url.replaceFirst("[?;].*", "").replaceFirst(".*@", "");
     return database + " " + catalogName;
+  }
+
+  /** SQLite's own answer is absolute, with links followed and escapes decoded. */
+  private String sqliteFile() {
+    try (Connection connection = DriverManager.getConnection(url, properties);
+        PreparedStatement statement = connection.prepareStatement("PRAGMA database_list");
+        ResultSet main = statement.executeQuery()) {
+      main.next();
+      return main.getString("file");
+    } catch (SQLException e) {
+      throw failure(e);
+    }
   }
 
   @Override

@@ -68,7 +68,26 @@ class TableSelectionTest extends LakeTest {
     assertThat(identity(file.toString()))
         .isEqualTo(identity(relative + "?synchronous=OFF"))
         .isEqualTo(identity("file:" + file))
+        .isEqualTo(identity("file:" + folder + "/c%61talog.db"))
+        .isEqualTo(identity(Files.createSymbolicLink(folder.resolve("link.db"), file).toString()))
         .isNotEqualTo(identity(Files.copy(file, folder.resolve("copy.db")).toString()));
+  }
+
+  @Test
+  void aPathThroughALinkedFolderNamesTheDatabaseAtItsEnd() throws IOException {
+    Path inner = Files.createDirectories(folder.resolve("outer/inner"));
+    Path copy = Files.copy(folder.resolve("catalog.db"), folder.resolve("outer/catalog.db"));
+    Path link = Files.createSymbolicLink(folder.resolve("link"), inner);
+
+    assertThat(identity(link + "/../catalog.db")).isEqualTo(identity(copy.toString()));
+  }
+
+  @Test
+  void aDatabasePathThatJavaCannotEncodeStillHasAnIdentity() throws IOException {
+    // Half a surrogate pair fails in every locale, as an accent does in ASCII.
+    Path copy = Files.copy(folder.resolve("catalog.db"), folder.resolve("copy.db"));
+
+    assertThat(identity("file:" + copy + "#\ud800")).isEqualTo(identity(copy.toString()));
   }
 
   private static String identity(String file) {
