@@ -99,7 +99,7 @@ public record Commits(OpenTable table) {
   /** All of that version, in Iceberg's own model. */
   public TableMetadata parse(TableVersion base) {
     try {
-      return TableMetadataParser.fromJson(
+      return MetadataReader.toModel(
           base.file(), MetadataReader.readTree(table.storage(), base.file()));
     } catch (DeiceException e) {
       if (e.isBadFile() && !table.refresh().file().equals(base.file())) {

@@ -28,6 +28,8 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 import java.util.zip.GZIPInputStream;
 import org.apache.commons.io.input.BoundedInputStream;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableMetadataParser;
 import org.jspecify.annotations.Nullable;
 
 /** Streams a metadata file into a {@link TableVersion}, with no JSON tree in between. */
@@ -78,6 +80,15 @@ public final class MetadataReader {
     return parse(file, stored(storage, file), JsonNode.class).value();
   }
 
+  /** Iceberg's parser, with a refusal that names the file. */
+  static TableMetadata toModel(String file, JsonNode json) {
+    try {
+      return TableMetadataParser.fromJson(file, json);
+    } catch (RuntimeException e) {
+      throw corrupt(file, String.valueOf(e.getMessage()), e);
+    }
+  }
+
   private static byte[] stored(Storage storage, String file) {
     byte[] stored = storage.read(file, MOST_BYTES + 1);
     if (stored.length > MOST_BYTES) {
@@ -125,6 +136,10 @@ public final class MetadataReader {
 
   private static TableVersion version(
       String file, byte[] stored, long textBytes, Document document) {
+    JsonNode updated = document.rest().get(TableVersion.LAST_UPDATED);
+    if (updated == null || !updated.isIntegralNumber()) {
+      throw corrupt(file, "it has no time in " + TableVersion.LAST_UPDATED, null);
+    }
     Map<Long, Snapshot> snapshots = new LinkedHashMap<>();
     for (Located located : orEmpty(document.snapshots())) {
       Snapshot snapshot = located.snapshot();
@@ -200,7 +215,7 @@ public final class MetadataReader {
                 .formatted(file, Units.bytes(MOST_BYTES))));
   }
 
-  static DeiceException corrupt(String file, String why, @Nullable Throwable cause) {
+  private static DeiceException corrupt(String file, String why, @Nullable Throwable cause) {
     return new DeiceException(
         ErrorCode.FILE_CORRUPT, file + " is not valid table metadata: " + why + ".", cause);
   }

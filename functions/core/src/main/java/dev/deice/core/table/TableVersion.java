@@ -11,7 +11,6 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.apache.iceberg.TableMetadata;
-import org.apache.iceberg.TableMetadataParser;
 
 /**
  * One metadata file, reduced to what maintenance decides on.
@@ -75,6 +74,8 @@ public record TableVersion(
   /** Makes writers delete each metadata file that falls out of the log. */
   public static final String DELETE_AFTER_COMMIT = "write.metadata.delete-after-commit.enabled";
 
+  static final String LAST_UPDATED = "last-updated-ms";
+
   /** The moment that a snapshot became the current one. */
   public record HeadChange(
       @JsonProperty(value = "snapshot-id", required = true) long snapshot,
@@ -95,7 +96,7 @@ public record TableVersion(
 
   /** Unlike {@link #outline}, this works for formats and types that Iceberg's parser refuses. */
   public long lastUpdatedMillis() {
-    JsonNode time = details.definition().get("last-updated-ms");
+    JsonNode time = details.definition().get(LAST_UPDATED);
     return time == null ? 0 : time.asLong();
   }
 
@@ -131,11 +132,7 @@ public record TableVersion(
     if (!uuid.isEmpty()) {
       json.put("table-uuid", uuid);
     }
-    try {
-      return TableMetadataParser.fromJson(file, json);
-    } catch (RuntimeException e) {
-      throw MetadataReader.corrupt(file, String.valueOf(e.getMessage()), e);
-    }
+    return MetadataReader.toModel(file, json);
   }
 
   /**

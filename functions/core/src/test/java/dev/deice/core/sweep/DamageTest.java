@@ -117,6 +117,27 @@ class DamageTest extends LakeTest {
   }
 
   @ParameterizedTest
+  @ValueSource(strings = {"format-version", "location", "last-updated-ms"})
+  void metadataWithoutAFieldThatTheSweepGoesByIsDamage(String field) {
+    table.edit(root -> root.remove(field));
+    table.runUnread("steps", "sweep").failed(ErrorCode.TABLE_DAMAGED, field).changedNothing();
+  }
+
+  @Test
+  void metadataWhoseTimeIsNoNumberIsDamage() {
+    table.edit(root -> root.put("last-updated-ms", "noon"));
+    table.runUnread().failed(ErrorCode.TABLE_DAMAGED, "last-updated-ms").changedNothing();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"schemas", "partition-specs", "last-column-id"})
+  void metadataThatIcebergRefusesIsNamedAndNotBuiltOn(String field) {
+    String pointer = table.pointer();
+    table.edit(root -> root.remove(field));
+    table.runUnread().failed(ErrorCode.FILE_CORRUPT, pointer).changedNothing();
+  }
+
+  @ParameterizedTest
   @ValueSource(strings = {"list", "manifest", "data"})
   void theCheckAfterARunSeesAFileThatWentMeanwhile(String kind) {
     lake.calls.after("delete", "stray", () -> lake.remove(file(kind)));
