@@ -5,7 +5,7 @@
 
   <groupId>dev.deice</groupId>
   <artifactId>deice</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
   <description>Serverless maintenance and monitoring for Apache Iceberg tables</description>
 
