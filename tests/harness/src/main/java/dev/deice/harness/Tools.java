@@ -27,6 +27,8 @@ import org.opentest4j.TestAbortedException;
  */
 public final class Tools {
   private static final String ASL_VALIDATOR = "asl-validator@4.0.0";
+  private static final String ENVIRONMENT = "tests/environment.yml";
+  private static final String SLOW_ENVIRONMENT = "tests/environment-slow.yml";
 
   private Tools() {}
 
@@ -37,7 +39,21 @@ public final class Tools {
 
   /** A program of the environment, such as {@code python}, {@code ruff} or {@code shellcheck}. */
   public static Command command(String program, Object... arguments) {
-    Path bin = environment(System.getenv()).resolve("bin");
+    return command(environment(System.getenv()), program, arguments);
+  }
+
+  /** A program that only slow tests need, such as {@code promtool} or {@code tofu}. */
+  public static Command slowCommand(String program, Object... arguments) {
+    return command(slowEnvironment(), program, arguments);
+  }
+
+  /** The folder with the programs of {@code tests/environment-slow.yml}. */
+  public static Path slowEnvironment() {
+    return environment(SLOW_ENVIRONMENT, System.getenv());
+  }
+
+  private static Command command(Path environment, String program, Object[] arguments) {
+    Path bin = environment.resolve("bin");
     return Command.of(bin.resolve(program))
         .arguments(arguments)
         .environment(
@@ -90,18 +106,31 @@ public final class Tools {
   }
 
   static Path environment(Map<String, String> variables) {
-    Path file = Project.file("tests/environment.yml");
+    return environment(ENVIRONMENT, variables);
+  }
+
+  private static Path environment(String name, Map<String, String> variables) {
+    Path file = Project.file(name);
     Path folder = cache(variables).resolve("conda-" + digest(file));
     once(
         folder,
         target ->
-            Command.of(installer(variables), "env", "create", "-y", "-q", "-p", target, "-f", file)
+            Command.of(
+                    installer(name, variables),
+                    "env",
+                    "create",
+                    "-y",
+                    "-q",
+                    "-p",
+                    target,
+                    "-f",
+                    file)
                 .run()
                 .orThrow());
     return folder;
   }
 
-  private static Path installer(Map<String, String> variables) {
+  private static Path installer(String environment, Map<String, String> variables) {
     String[] path = variables.getOrDefault("PATH", "").split(File.pathSeparator, -1);
     Optional<Path> found =
         Stream.of("micromamba", "mamba", "conda")
@@ -109,8 +138,9 @@ public final class Tools {
             .filter(Files::isExecutable)
             .findFirst();
     String remedy =
-        "This test needs the programs in tests/environment.yml."
-            + " Put micromamba, mamba or conda on PATH and the tests will install them.";
+        "This test needs the programs in "
+            + environment
+            + ". Put micromamba, mamba or conda on PATH and the tests will install them.";
     return found.orElseThrow(
         () ->
             Boolean.parseBoolean(variables.get("DEICE_REQUIRE_TOOLS"))
