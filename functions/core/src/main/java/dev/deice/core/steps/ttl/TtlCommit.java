@@ -1,5 +1,7 @@
 package dev.deice.core.steps.ttl;
 
+import org.apache.iceberg.Snapshot;
+import java.util.Optional;
 import dev.deice.core.table.commit.CountedManifest;
 import dev.deice.core.table.commit.ManifestWriters;
 import dev.deice.core.table.commit.SnapshotCommitter;
@@ -43,6 +45,14 @@ final class TtlCommit implements SnapshotCommitter.Change {
     this.locations = entries.stream().map(TableFile::location).collect(Collectors.toSet());
     this.oldHashes = hashes(plan.oldFiles().stream());
     this.knownHashes = deletes.isEmpty() ? Set.of() : hashes(plan.live().dataFiles());
+  }
+
+  /** The run's own commit, if a round made one and died before it could say so. */
+  static Optional<Snapshot> madeBy(String runId, TableMetadata table) {
+    return table.snapshots().stream()
+        .filter(snapshot -> snapshot.summary() != null && snapshot.summary().containsKey(CUTOFF))
+        .filter(snapshot -> runId.equals(snapshot.summary().get(SnapshotCommitter.RUN_ID)))
+        .findFirst();
   }
 
   private static Set<Long> hashes(Stream<? extends ContentFile<?>> files) {

@@ -1,5 +1,9 @@
 package dev.deice.core.steps.ttl;
 
+import org.apache.iceberg.SnapshotSummary;
+import org.apache.iceberg.Snapshot;
+import org.apache.commons.lang3.math.NumberUtils;
+import java.util.function.ToLongFunction;
 import dev.deice.core.runtime.text.Units;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.ArrayList;
@@ -49,6 +53,20 @@ public record TtlResult(
     private String describe() {
       return "%s '%s' (%s)".formatted(type, name, until == null ? "no end" : "until " + until);
     }
+  }
+
+  /** Takes what was removed from the summary of ttl's own commit. */
+  TtlResult ofCommit(Snapshot made) {
+    ToLongFunction<String> count = key -> NumberUtils.toLong(made.summary().get(key));
+    long removed = count.applyAsLong(SnapshotSummary.DELETED_RECORDS_PROP);
+    return with()
+        .files(count.applyAsLong(SnapshotSummary.DELETED_FILES_PROP))
+        .rows(removed)
+        .bytes(count.applyAsLong(SnapshotSummary.REMOVED_FILE_SIZE_PROP))
+        .deleteFiles(count.applyAsLong(SnapshotSummary.REMOVED_DELETE_FILES_PROP))
+        .tableRows(tableRows + removed)
+        .rollbackTo(String.valueOf(made.parentId()))
+        .build();
   }
 
   List<String> lines(boolean planned) {

@@ -91,9 +91,13 @@ public final class TtlStep implements MaintenanceStep {
             TtlColumn.of(context.policy(), table), cutoff.toEpochMilli(), began.toEpochMilli());
     var plan = new TtlPlanner(context, table, age, counter);
     plan.leftAlone().ifPresent(context.findings());
+    Optional<Snapshot> made = TtlCommit.madeBy(context.runId(), table);
+    if (made.isPresent()) {
+      return Optional.of(result(context, plan, List.of(), true).ofCommit(made.get()));
+    }
     boolean refused = !context.acceptsLoss() && plan.removesMostRows();
     List<DeleteFile> deletes = plan.spentDeletes();
-    TtlResult result = result(context, plan, deletes);
+    TtlResult result = result(context, plan, deletes, !plan.oldFiles().isEmpty());
     return Optional.of(
         context
             .changes()
@@ -141,9 +145,8 @@ public final class TtlStep implements MaintenanceStep {
     return result.withMixed(plan.countMixed());
   }
 
-  private static TtlResult result(StepContext context, TtlPlanner plan, List<DeleteFile> deletes) {
-    List<TtlResult.Holder> holders =
-        plan.oldFiles().isEmpty() ? List.of() : new HoldingRefs(context, plan).find();
+  private static TtlResult result(StepContext context, TtlPlanner plan, List<DeleteFile> deletes, boolean removes) {
+    List<TtlResult.Holder> holders = removes ? new HoldingRefs(context, plan).find() : List.of();
     return TtlResultBuilder.builder()
         .column(plan.age().column().name())
         .assumesUtc(!plan.age().column().isAbsolute())

@@ -1,5 +1,10 @@
 package dev.deice.core.steps.ttl;
 
+import java.time.Duration;
+import dev.deice.core.policy.Step;
+import dev.deice.core.run.state.RunState;
+import dev.deice.core.run.RunMeasurer;
+import dev.deice.core.run.RoundRunner;
 import static dev.deice.core.fixture.RowTable.locations;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -103,6 +108,32 @@ class TtlCommitTest extends TtlTestBase {
     inputs.forEach(rewrite::deleteFile);
     var rows = inputs.stream().flatMap(file -> logs.rowsOf(file).stream()).toList();
     rewrite.addFile(logs.write(rows, FileFormat.PARQUET)).commit();
+  }
+
+  @Test
+  void aRoundThatIsRepeatedAfterItsCommitReportsThatCommit() {
+    createByDay();
+    DataFile old = append(day(-3));
+    append(day(3), day(3));
+    long before = logs.load().currentSnapshot().snapshotId();
+    logs.load().manageSnapshots().createTag("audit", before).commit();
+    var rounds = new RoundRunner(warehouse.services());
+    RunState begun =
+        new RunMeasurer(warehouse.services())
+            .begin(warehouse.request("logs", "steps", "ttl", "ttl", "10d"));
+
+    TtlResult lost = figures(rounds.start(begun, Duration.ofMinutes(1)));
+    TtlResult repeated = figures(rounds.start(begun, Duration.ofMinutes(1)));
+
+    assertThat(lost.bytes()).isEqualTo(old.fileSizeInBytes());
+    assertThat(lost.rollbackTo()).isEqualTo(Long.toString(before));
+    assertThat(lost.holders()).isOne();
+    assertThat(repeated).isEqualTo(lost);
+    assertThat(logs.load().snapshots()).hasSize(3);
+  }
+
+  private static TtlResult figures(RunState state) {
+    return state.work().rewrites().figures(Step.TTL, TtlResult.NONE);
   }
 
   @Test
