@@ -4,7 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
+import dev.deice.aws.CatalogFactory;
 import dev.deice.cli.demo.DemoTable;
+import dev.deice.core.catalog.CatalogSettings;
+import dev.deice.core.catalog.PointerCatalog;
+import dev.deice.core.catalog.TableName;
 import dev.deice.core.runtime.ProgressListener;
 import dev.deice.core.storage.TemporaryFolder;
 import java.io.IOException;
@@ -14,6 +18,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.List;
 import java.util.Map;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.DataFile;
@@ -25,14 +30,16 @@ import org.apache.iceberg.inmemory.InMemoryCatalog;
 import org.apache.iceberg.types.Types;
 
 /**
- * Probes a fake table on its own loopback server and compacts a small local one, so that the
- * launcher can record the classes that they load in its class-data archive.
+ * Probes and writes a fake table on its own loopback server and maintains a small local one, so
+ * that the launcher can record the classes that they load in its class-data archive.
  */
 final class WarmUp {
   private static final String GLUE_TABLE =
       """
-      {"Table": {"Name": "t", "DatabaseName": "db", "UpdateTime": 1.0, "Parameters": {
-        "table_type": "ICEBERG", "metadata_location": "%s"}}}
+      {"Table": {"Name": "t", "DatabaseName": "db", "UpdateTime": 1.0, "VersionId": "1",
+        "StorageDescriptor": {"Location": "s3://lake", "Columns": [{"Name": "id"}]},
+        "Parameters": {"table_type": "ICEBERG", "metadata_location": "%s"}},
+       "DatabaseList": [{"Name": "db"}], "TableList": []}
       """;
   private static final String LISTING =
       "<ListBucketResult><IsTruncated>false</IsTruncated></ListBucketResult>";
@@ -54,7 +61,8 @@ final class WarmUp {
     System.setProperty("aws.endpointUrl", "http://127.0.0.1:" + server.getAddress().getPort());
     var out = new PrintWriter(Writer.nullWriter());
     var err = new PrintWriter(System.err, true, UTF_8);
-    compact(out, err);
+    maintain(out, err);
+    write(table);
     System.exit(
         Math.max(
             Main.execute(out, err, "probe", "db.t", "--json"),
@@ -62,7 +70,7 @@ final class WarmUp {
   }
 
   /** Its exit code is ignored: without these classes, the archive still serves other commands. */
-  private static void compact(PrintWriter out, PrintWriter err) {
+  private static void maintain(PrintWriter out, PrintWriter err) {
     try (var folder = TemporaryFolder.create();
         var table =
             DemoTable.write(
@@ -77,14 +85,24 @@ final class WarmUp {
           DemoTable.NAME,
           "--catalog=" + table.catalogUrl(),
           "--state-dir=" + folder.path().resolve("state"),
-          "--steps=compact",
-          "--sort-by=path",
-          "--json");
+          "--steps=compact,manifests,analyze,expire,sweep",
+          "--retain=1d",
+          "--sort-by=path");
       // Delete files and the row path use Iceberg's own reader.
       table.readBack();
     } catch (RuntimeException | LinkageError e) {
-      err.println("Could not rehearse a compaction: " + e);
+      err.println("Could not rehearse a run: " + e);
     }
+  }
+
+  /** The server stores nothing, so these calls stand in for those of a run. */
+  private static void write(BaseTable table) {
+    String file = table.operations().current().metadataFileLocation();
+    var aws = CatalogFactory.open(new CatalogSettings("glue", null, Map.of()));
+    aws.storage().write(file, new byte[1]);
+    aws.storage().delete(List.of(file));
+    aws.catalog().entries();
+    ((PointerCatalog) aws.catalog()).swap(TableName.parse("db.t"), file, file);
   }
 
   private static BaseTable table() {
@@ -110,10 +128,10 @@ final class WarmUp {
     exchange.getRequestBody().readAllBytes();
     String location = "s3:/" + exchange.getRequestURI().getPath();
     byte[] body = LISTING.getBytes(UTF_8);
-    if (exchange.getRequestMethod().equals("POST")) {
+    if (exchange.getRequestHeaders().containsKey("X-Amz-Target")) {
       body =
           GLUE_TABLE.formatted(table.operations().current().metadataFileLocation()).getBytes(UTF_8);
-    } else if (location.contains("/metadata/")) {
+    } else if (exchange.getRequestMethod().equals("GET") && location.contains("/metadata/")) {
       try (var in = table.io().newInputFile(location).newStream()) {
         body = in.readAllBytes();
       }

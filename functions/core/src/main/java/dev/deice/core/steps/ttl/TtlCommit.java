@@ -1,7 +1,5 @@
 package dev.deice.core.steps.ttl;
 
-import org.apache.iceberg.Snapshot;
-import java.util.Optional;
 import dev.deice.core.table.commit.CountedManifest;
 import dev.deice.core.table.commit.ManifestWriters;
 import dev.deice.core.table.commit.SnapshotCommitter;
@@ -14,12 +12,14 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.DataOperations;
 import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.util.SnapshotUtil;

@@ -1,14 +1,14 @@
 package dev.deice.core.steps.ttl;
 
-import org.apache.iceberg.SnapshotSummary;
-import org.apache.iceberg.Snapshot;
-import org.apache.commons.lang3.math.NumberUtils;
-import java.util.function.ToLongFunction;
 import dev.deice.core.runtime.text.Units;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
+import org.apache.commons.lang3.math.NumberUtils;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotSummary;
 import org.jspecify.annotations.Nullable;
 
 /**

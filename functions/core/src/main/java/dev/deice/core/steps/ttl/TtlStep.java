@@ -145,7 +145,8 @@ public final class TtlStep implements MaintenanceStep {
     return result.withMixed(plan.countMixed());
   }
 
-  private static TtlResult result(StepContext context, TtlPlanner plan, List<DeleteFile> deletes, boolean removes) {
+  private static TtlResult result(
+      StepContext context, TtlPlanner plan, List<DeleteFile> deletes, boolean removes) {
     List<TtlResult.Holder> holders = removes ? new HoldingRefs(context, plan).find() : List.of();
     return TtlResultBuilder.builder()
         .column(plan.age().column().name())

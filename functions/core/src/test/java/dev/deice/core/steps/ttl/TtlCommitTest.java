@@ -1,15 +1,15 @@
 package dev.deice.core.steps.ttl;
 
-import java.time.Duration;
-import dev.deice.core.policy.Step;
-import dev.deice.core.run.state.RunState;
-import dev.deice.core.run.RunMeasurer;
-import dev.deice.core.run.RoundRunner;
 import static dev.deice.core.fixture.RowTable.locations;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.deice.core.fixture.CallRecorder;
+import dev.deice.core.policy.Step;
 import dev.deice.core.problem.ErrorCode;
+import dev.deice.core.run.RoundRunner;
+import dev.deice.core.run.RunMeasurer;
+import dev.deice.core.run.state.RunState;
+import java.time.Duration;
 import java.util.List;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
