@@ -3,9 +3,10 @@ package dev.deice.cli;
 import dev.deice.cli.terminal.Printable;
 import dev.deice.cli.terminal.ProgressLine;
 import dev.deice.cli.terminal.ReportText;
-import dev.deice.core.run.report.Report;
+import dev.deice.core.monitor.fleet.FleetReport;
 import dev.deice.core.run.report.TableReport;
 import java.io.PrintWriter;
+import java.time.Clock;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiFunction;
@@ -13,6 +14,7 @@ import java.util.function.BiFunction;
 /** Prints each table's report as it arrives or, with --json, one document at the end. */
 final class ResultPrinter {
   private final PrintWriter out;
+  private final String command;
   private final boolean json;
   private final BiFunction<TableReport, Boolean, String> text;
   private final ProgressLine progress;
@@ -21,10 +23,12 @@ final class ResultPrinter {
 
   ResultPrinter(
       PrintWriter out,
+      String command,
       boolean json,
       BiFunction<TableReport, Boolean, String> text,
       ProgressLine progress) {
     this.out = out;
+    this.command = command;
     this.json = json;
     this.text = text;
     this.progress = progress;
@@ -45,7 +49,7 @@ final class ResultPrinter {
   synchronized List<TableReport> finish() {
     progress.end();
     if (!finished && json) {
-      out.println(Printable.json(new Report(reports)));
+      out.println(Printable.json(FleetReport.of(command, reports, Clock.systemUTC())));
     } else if (!finished && reports.size() > 1) {
       out.println("\n" + ReportText.summary(reports));
     }

@@ -113,7 +113,9 @@ abstract class TableCommand implements Callable<Integer> {
             (policyFile == null ? PolicyFile.NONE : connection.policy(policyFile))
                 .excluding(TableName.parseAll(String.join(",", excluded))));
     ProgressLine progress = output.progress(spec.commandLine().getErr());
-    var printer = new ResultPrinter(spec.commandLine().getOut(), output.json, this::text, progress);
+    var printer =
+        new ResultPrinter(
+            spec.commandLine().getOut(), spec.name(), output.json, this::text, progress);
     long started = System.currentTimeMillis();
     Services services;
     List<TableRequest> requests;

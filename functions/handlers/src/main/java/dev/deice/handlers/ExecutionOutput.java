@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.deice.core.monitor.fleet.FleetPublisher;
 import dev.deice.core.monitor.fleet.FleetRun;
 import dev.deice.core.monitor.fleet.FleetSummary;
@@ -21,17 +23,27 @@ import org.jspecify.annotations.Nullable;
  * An execution's output. If {@code error} is set, the execution ends in a Fail state instead.
  *
  * @param shortened whether tables were abridged or omitted to fit the payload limit
- * @param summary set only by the fleet state machine
+ * @param summary like the fields after it, set only by the fleet state machine
  */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 record ExecutionOutput(
-    List<TableReport> tables,
+    List<JsonNode> tables,
     @Nullable String reportLocation,
     boolean shortened,
     @Nullable Problem error,
     @Nullable FleetSummary summary,
-    @Nullable Repairs repairs) {
+    @Nullable Repairs repairs,
+    @Nullable String version,
+    @Nullable String generatedAt) {
   private static final int MOST_BYTES = 200_000;
+
+  private ExecutionOutput(
+      List<JsonNode> tables,
+      @Nullable String location,
+      boolean shortened,
+      @Nullable Problem error) {
+    this(tables, location, shortened, error, null, null, null, null);
+  }
 
   /** The repair execution to start next. Its fixed name makes a retried start idempotent. */
   record Repairs(String of, String name) {
@@ -44,19 +56,14 @@ record ExecutionOutput(
     Problem failure = failure(tables, "Full report: " + location);
     return failure == null
         ? fitToPayload(tables, location)
-        : new ExecutionOutput(List.of(), location, true, failure, null, null);
+        : new ExecutionOutput(List.of(), location, true, failure);
   }
 
   static ExecutionOutput unstored(List<TableReport> tables, Problem why) {
     String heading = "The report could not be stored. " + why.message();
     Problem failure = failure(tables, heading);
     return new ExecutionOutput(
-        List.of(),
-        null,
-        true,
-        failure == null ? new Problem(why.code(), heading) : failure,
-        null,
-        null);
+        List.of(), null, true, failure == null ? new Problem(why.code(), heading) : failure);
   }
 
   /** An unreadable table fails a maintenance execution, but is a normal result for a probe. */
@@ -80,26 +87,34 @@ record ExecutionOutput(
         output.shortened,
         error,
         result.summary(),
-        result.repairs() ? Repairs.after(run.id()) : null);
+        result.repairs() ? Repairs.after(run.id()) : null,
+        result.report().version(),
+        result.report().generatedAt());
   }
 
   private static ExecutionOutput fitToPayload(List<TableReport> tables, String location) {
-    List<TableReport> shown = new ArrayList<>();
+    List<JsonNode> shown = new ArrayList<>();
     long whole = 0;
     long bytes = 0;
     for (TableReport table : tables) {
       whole += Json.bytes(table).length;
-      TableReport fitting =
+      JsonNode fitting =
           whole <= StackLimits.HALF_PAYLOAD_BYTES
-              ? table
-              : TableReport.of(table.table(), table.status());
+              ? Json.MAPPER.valueToTree(table)
+              : abridged(table);
       bytes += Json.bytes(fitting).length;
       if (bytes > MOST_BYTES) {
         break;
       }
       shown.add(fitting);
     }
-    return new ExecutionOutput(shown, location, !shown.equals(tables), null, null, null);
+    return new ExecutionOutput(shown, location, whole > StackLimits.HALF_PAYLOAD_BYTES, null);
+  }
+
+  /** Keeps the severity, which would otherwise go with the findings. */
+  private static JsonNode abridged(TableReport table) {
+    ObjectNode entry = Json.MAPPER.valueToTree(TableReport.of(table.table(), table.status()));
+    return entry.set("severity", Json.MAPPER.valueToTree(table.severity()));
   }
 
   /** Combines the tables' errors. The heading comes first, because the end may be truncated. */

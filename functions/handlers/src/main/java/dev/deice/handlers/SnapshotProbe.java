@@ -5,13 +5,13 @@ import static java.util.Objects.requireNonNull;
 import com.amazonaws.services.lambda.runtime.Context;
 import dev.deice.core.monitor.TableInspector;
 import dev.deice.core.monitor.fleet.BatchProbe;
+import dev.deice.core.monitor.fleet.FleetReport;
 import dev.deice.core.monitor.fleet.FleetRunStore;
 import dev.deice.core.monitor.schedule.Schedule;
 import dev.deice.core.problem.DeiceException;
 import dev.deice.core.run.RunMeasurer;
 import dev.deice.core.run.RunTracer;
 import dev.deice.core.run.Services;
-import dev.deice.core.run.report.Report;
 import dev.deice.core.run.request.TableRequest;
 import dev.deice.core.table.figures.ProbeDepth;
 import java.time.Duration;
@@ -80,14 +80,15 @@ public final class SnapshotProbe extends JsonHandler {
         probe.skipCrashedTable(batch.next(), TableState.crash(requireNonNull(batch.caught()))));
   }
 
-  private Report probe(FunctionInput event, Context context) {
+  private FleetReport probe(FunctionInput event, Context context) {
     var inspector = new TableInspector(services);
     List<TableRequest> requests =
         settings
             .runRequest(event.body(), services.state().storage())
             .tableRequests(
                 services.catalog(), context.getAwsRequestId(), services.clock().millis());
-    return new Report(
+    return FleetReport.of(
+        "probe",
         Schedule.ofProbes(services.state(), services.clock(), ProbeDepth.FILES)
             .select(requests, services.catalog(), false)
             .due()
@@ -96,6 +97,7 @@ public final class SnapshotProbe extends JsonHandler {
                 request ->
                     RunTracer.report(
                         request, "probe", () -> inspector.probe(request, ProbeDepth.FILES)))
-            .toList());
+            .toList(),
+        services.clock());
   }
 }

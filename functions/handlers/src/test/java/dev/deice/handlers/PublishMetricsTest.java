@@ -172,7 +172,7 @@ class PublishMetricsTest {
 
     assertThat(Json.bytes(output)).hasSizeLessThan(220_000);
     assertThat(output.shortened()).isTrue();
-    assertThat(output.tables().get(0)).isEqualTo(tables.get(0));
+    assertThat(output.tables().get(0)).isEqualTo(Json.MAPPER.valueToTree(tables.get(0)));
   }
 
   @Test

@@ -4,6 +4,7 @@ import dev.deice.core.catalog.CatalogSettings;
 import dev.deice.core.catalog.JdbcTableCatalog;
 import dev.deice.core.catalog.TableName;
 import dev.deice.core.monitor.TableInspector;
+import dev.deice.core.monitor.fleet.FleetReport;
 import dev.deice.core.monitor.schedule.ScheduledWork;
 import dev.deice.core.policy.PolicyFile;
 import dev.deice.core.policy.PolicySettings;
@@ -16,7 +17,6 @@ import dev.deice.core.run.RecoveryRunner;
 import dev.deice.core.run.Services;
 import dev.deice.core.run.TableLoop;
 import dev.deice.core.run.TableWork;
-import dev.deice.core.run.report.Report;
 import dev.deice.core.run.report.TableReport;
 import dev.deice.core.run.request.RunIds;
 import dev.deice.core.run.request.RunRequest;
@@ -196,7 +196,7 @@ public final class Deice {
               .run();
       return new Result(
           reports.stream().allMatch(report -> report.error() == null),
-          Json.text(new Report(reports)));
+          Json.text(FleetReport.of(command, reports, services.clock())));
     }
   }
 

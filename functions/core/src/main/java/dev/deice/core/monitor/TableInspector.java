@@ -27,9 +27,12 @@ import dev.deice.core.table.figures.TableHealth;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.Supplier;
 
 /** Runs the read-only commands on a table. Errors are returned in the report, not thrown. */
 public record TableInspector(Services services) {
+  private static final String OPENING = "read the catalog and the metadata file";
+
   public TableReport probe(TableRequest request, ProbeDepth depth) {
     return probe(request, depth, PartitionFigures.MOST_SHOWN);
   }
@@ -106,16 +109,19 @@ public record TableInspector(Services services) {
   }
 
   private TableReport diagnose(TableRequest request, SettingsAdvisor advisor) {
-    String opening = "read the catalog and the metadata file";
     OpenTable table;
     try {
       table = services.open(request.table());
     } catch (DeiceException e) {
       return TableReport.failed(request.table(), e.problem())
-          .withChecks(List.of(PreflightCheck.failed(opening, e)));
+          .withChecks(List.of(PreflightCheck.failed(OPENING, e)));
     }
+    return diagnose(table, request, advisor).withLocation(table.layout().location());
+  }
+
+  private TableReport diagnose(OpenTable table, TableRequest request, SettingsAdvisor advisor) {
     Policy policy = request.policy(table.version().properties());
-    List<PreflightCheck> checks = new ArrayList<>(List.of(new PreflightCheck(opening, null, null)));
+    List<PreflightCheck> checks = new ArrayList<>(List.of(new PreflightCheck(OPENING, null, null)));
     // deice only reads managed tables, so there is nothing more to check.
     if (table.catalog().isManaged()) {
       return TableReport.readOnly(request.table(), measure(table), List.of(), null, checks);
@@ -145,8 +151,17 @@ public record TableInspector(Services services) {
 
   /** Opens the table for {@code look}, and turns any failure into a report. */
   public TableReport examine(TableRequest request, Function<OpenTable, TableReport> look) {
+    return attempt(
+        request,
+        () -> {
+          OpenTable table = services.open(request.table());
+          return attempt(request, () -> look.apply(table)).withLocation(table.layout().location());
+        });
+  }
+
+  private static TableReport attempt(TableRequest request, Supplier<TableReport> work) {
     return Failures.attempt(
-        () -> look.apply(services.open(request.table())),
+        work,
         problem -> {
           boolean damaged = problem.code() == ErrorCode.TABLE_DAMAGED;
           List<Finding> findings =

@@ -12,6 +12,7 @@ import dev.deice.core.run.state.IdlePeriod;
 import dev.deice.core.run.state.RewriteTotals;
 import dev.deice.core.run.state.RunState;
 import dev.deice.core.run.state.RunTotals;
+import dev.deice.core.run.state.TableIdentity;
 import dev.deice.core.steps.compact.CompactionResult;
 import dev.deice.core.steps.manifests.ManifestCounts;
 import dev.deice.core.storage.FileTotals;
@@ -24,7 +25,9 @@ public final class ReportBuilder {
 
   public static TableReport report(RunState state, long nowMillis) {
     long began = state.counts().beganMillis();
+    TableIdentity identity = state.identity();
     return TableReport.of(state.request().table().toString(), state.decision().status())
+        .withLocation(identity == null ? null : identity.layout().location())
         .withBefore(state.observed().before())
         .withAfter(state.observed().after())
         .withFindings(state.observed().findings())

@@ -2,6 +2,7 @@ package dev.deice.core.table;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.deice.core.runtime.Release;
 import dev.deice.core.storage.StoredFile;
 import dev.deice.core.table.CacheEntries.CachedList;
 import dev.deice.core.table.CacheEntries.CachedManifest;
@@ -16,15 +17,12 @@ import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Properties;
 import java.util.zip.DeflaterOutputStream;
 import java.util.zip.InflaterInputStream;
 import org.apache.commons.codec.digest.DigestUtils;
@@ -37,28 +35,13 @@ import org.jspecify.annotations.Nullable;
 record CacheFormat(String uuid, String release) {
   private static final int FORMAT = 1;
   private static final int BODY_START = Integer.BYTES + 32;
-  private static final String RELEASE = ownRelease();
   // Nodes and headers are written where they first occur, and after that by their number.
   private static final int NEW_LEAF = -1;
   private static final int NEW_BRANCH = -2;
   private static final int NEW_HEADER = -1;
 
   CacheFormat(String uuid) {
-    this(uuid, RELEASE);
-  }
-
-  private static String ownRelease() {
-    var properties = new Properties();
-    try (InputStream in =
-        CacheFormat.class.getResourceAsStream(
-            "/META-INF/maven/dev.deice/deice-core/pom.properties")) {
-      if (in != null) {
-        properties.load(in);
-      }
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-    return properties.getProperty("version", "unpackaged");
+    this(uuid, Release.VERSION);
   }
 
   byte[] encode(CacheEntries entries) throws IOException {

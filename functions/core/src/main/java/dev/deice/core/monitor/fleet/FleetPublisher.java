@@ -14,7 +14,6 @@ import dev.deice.core.monitor.watch.WatchStore;
 import dev.deice.core.problem.DeiceException;
 import dev.deice.core.problem.ErrorCode;
 import dev.deice.core.problem.Problem;
-import dev.deice.core.run.report.Report;
 import dev.deice.core.run.report.TableReport;
 import dev.deice.core.run.request.TableRequest;
 import java.time.Clock;
@@ -40,12 +39,19 @@ public final class FleetPublisher {
    * @param trouble the first error that occurred while publishing
    */
   public record Result(
-      List<TableReport> tables,
-      FleetSummary summary,
+      FleetReport report,
       List<ProbeAssessment> assessments,
       boolean stored,
       boolean repairs,
-      @Nullable Problem trouble) {}
+      @Nullable Problem trouble) {
+    public List<TableReport> tables() {
+      return report.tables();
+    }
+
+    public FleetSummary summary() {
+      return report.summary();
+    }
+  }
 
   private static final Problem NO_REPORT =
       new Problem(
@@ -71,11 +77,12 @@ public final class FleetPublisher {
     List<Schedule.Result> ended = results();
     schedule.record(ended);
     List<TableReport> tables = ended.stream().map(Schedule.Result::report).toList();
-    boolean stored = attempt(() -> files.write(files.reportFile(), new Report(tables)));
     List<ProbeAssessment> assessments = run.probes() ? assess(ended) : List.of();
     FleetSummary summary =
         FleetSummary.of(
             run.mode(), tables, run.probes() ? FleetSummary.FleetHealth.of(assessments) : null);
+    FleetReport report = FleetReport.of(summary, tables, watchStore.clock());
+    boolean stored = attempt(() -> files.write(files.reportFile(), report));
     attempt(() -> files.write(files.summaryFile(), summary));
 
     List<TableRequest> repairs =
@@ -85,7 +92,7 @@ public final class FleetPublisher {
       attempt(() -> sinks.metrics().publish(metrics(summary, ended, assessments)));
       attempt(() -> sendAlerts(tables, assessments));
     }
-    return new Result(tables, summary, assessments, stored, repairsStored, errors.peek());
+    return new Result(report, assessments, stored, repairsStored, errors.peek());
   }
 
   private List<Schedule.Result> results() {

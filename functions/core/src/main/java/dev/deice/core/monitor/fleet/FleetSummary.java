@@ -5,25 +5,30 @@ import dev.deice.core.monitor.alert.Alert;
 import dev.deice.core.monitor.metrics.Metric;
 import dev.deice.core.monitor.metrics.MetricCollector;
 import dev.deice.core.monitor.watch.ProbeAssessment;
+import dev.deice.core.problem.Finding;
 import dev.deice.core.run.report.RunStatus;
 import dev.deice.core.run.report.StepReport;
 import dev.deice.core.run.report.TableReport;
 import dev.deice.core.table.figures.Measurement;
+import dev.deice.core.table.figures.StoragePrices;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A fixed-size summary of a fleet run. Fields may be added, but never renamed or removed.
  *
+ * @param mode null for a command that neither probes nor maintains
  * @param idle the tables among {@code ok} that a schedule did not open, as nothing was due
  * @param metadataBytes the latest total for the tables that were listed
+ * @param storedBytes like its cost and the waste, of the tables where it is known; null if none
  * @param health null unless the run was a probe
  */
 public record FleetSummary(
-    FleetMode mode,
+    @Nullable FleetMode mode,
     int tables,
     int ok,
     int failed,
@@ -31,6 +36,9 @@ public record FleetSummary(
     int skipped,
     int idle,
     long metadataBytes,
+    @Nullable Long storedBytes,
+    @Nullable Double dollarsPerMonth,
+    @Nullable Long wasteBytes,
     long deletedFiles,
     long deletedBytes,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable FleetHealth health) {
@@ -51,15 +59,26 @@ public record FleetSummary(
       long escalated,
       List<TableRank> worst) {
     static FleetHealth of(List<ProbeAssessment> tables) {
+      return of(
+          tables.stream().map(TableRank::of).toList(),
+          count(tables, table -> table.repair() != null),
+          count(tables, ProbeAssessment::isEscalated));
+    }
+
+    /** For probes outside the stack, which repair nothing. */
+    static FleetHealth ofReports(List<TableReport> tables) {
+      return of(tables.stream().map(TableRank::of).toList(), 0, 0);
+    }
+
+    private static FleetHealth of(List<TableRank> tables, long repairs, long escalated) {
       return new FleetHealth(
           count(tables, table -> table.severity() == 1),
           count(tables, table -> table.severity() == 2),
           count(tables, table -> table.codes().contains(Alert.OVERDUE)),
-          count(tables, table -> table.repair() != null),
-          count(tables, ProbeAssessment::isEscalated),
+          repairs,
+          escalated,
           tables.stream()
-              .filter(table -> !table.alerts().isEmpty())
-              .map(TableRank::of)
+              .filter(table -> !table.codes().isEmpty())
               .sorted(
                   Comparator.comparingInt(TableRank::severity)
                       .thenComparingLong(TableRank::metadataBytes)
@@ -75,10 +94,28 @@ public record FleetSummary(
       return new TableRank(
           table.report().table(), table.severity(), table.codes(), storedMetadata(table.report()));
     }
+
+    public static TableRank of(TableReport table) {
+      Finding.Severity worst = table.severity();
+      int severity =
+          worst == Finding.Severity.CRITICAL ? 2 : worst == Finding.Severity.WARNING ? 1 : 0;
+      return new TableRank(table.table(), severity, table.alarms(), storedMetadata(table));
+    }
   }
 
-  static FleetSummary of(FleetMode mode, List<TableReport> tables, @Nullable FleetHealth health) {
+  /** Sums up a command of the command line or the library. */
+  public static FleetSummary of(String command, List<TableReport> tables) {
+    return switch (command) {
+      case "probe", "report" -> of(FleetMode.PROBE, tables, FleetHealth.ofReports(tables));
+      case "plan", "run" -> of(FleetMode.MAINTAIN, tables, null);
+      default -> of(null, tables, null);
+    };
+  }
+
+  static FleetSummary of(
+      @Nullable FleetMode mode, List<TableReport> tables, @Nullable FleetHealth health) {
     List<StepReport> steps = tables.stream().flatMap(table -> table.steps().stream()).toList();
+    Optional<Long> stored = total(tables, TableReport::storedBytes);
     return new FleetSummary(
         mode,
         tables.size(),
@@ -88,9 +125,17 @@ public record FleetSummary(
         count(tables, RunStatus.SKIPPED),
         (int) tables.stream().filter(TableReport::repeatsEarlier).count(),
         tables.stream().mapToLong(FleetSummary::storedMetadata).sum(),
+        stored.orElse(null),
+        stored.map(StoragePrices::perMonth).orElse(null),
+        total(tables, TableReport::wasteBytes).orElse(null),
         steps.stream().mapToLong(StepReport::deletedFiles).sum(),
         steps.stream().mapToLong(StepReport::deletedBytes).sum(),
         health);
+  }
+
+  private static Optional<Long> total(
+      List<TableReport> tables, Function<TableReport, Optional<Long>> figure) {
+    return tables.stream().flatMap(table -> figure.apply(table).stream()).reduce(Long::sum);
   }
 
   /** Uses the dimension {@code Stack}, so that an alarm also covers tables added later. */
@@ -115,16 +160,14 @@ public record FleetSummary(
   }
 
   private static long storedMetadata(TableReport table) {
-    return Optional.ofNullable(table.after() == null ? table.before() : table.after())
-        .map(Measurement::metadataBytes)
-        .orElse(0L);
+    return table.latest().map(Measurement::metadataBytes).orElse(0L);
   }
 
   private static int count(List<TableReport> tables, RunStatus status) {
     return (int) tables.stream().filter(table -> table.status() == status).count();
   }
 
-  private static long count(List<ProbeAssessment> tables, Predicate<ProbeAssessment> test) {
+  private static <T> long count(List<T> tables, Predicate<T> test) {
     return tables.stream().filter(test).count();
   }
 }

@@ -13,6 +13,7 @@ import dev.deice.core.run.report.Freshness;
 import dev.deice.core.run.report.RunStatus;
 import dev.deice.core.run.report.TableReport;
 import dev.deice.core.run.request.TableRequest;
+import dev.deice.core.runtime.Release;
 import dev.deice.core.runtime.text.Json;
 import dev.deice.core.storage.CacheFile;
 import dev.deice.core.storage.StateFolder;
@@ -35,8 +36,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Schedule {
   private static final int FORMAT = 1;
-  private static final String VERSION =
-      String.valueOf(Schedule.class.getPackage().getImplementationVersion());
   private static final Set<Finding.Code> UNFINISHED =
       Set.of(Finding.Code.COMPACTION_INCOMPLETE, Finding.Code.CLEANUP_FAILED);
 
@@ -209,7 +208,7 @@ public final class Schedule {
     return DigestUtils.sha256Hex(
         Json.bytes(
             List.of(
-                VERSION,
+                Release.VERSION,
                 Optional.ofNullable(depth).map(Enum::name).orElse(""),
                 request.policy(Map.of()),
                 request.slips(),

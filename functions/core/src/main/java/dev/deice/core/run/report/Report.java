@@ -2,5 +2,5 @@ package dev.deice.core.run.report;
 
 import java.util.List;
 
-/** The command line's {@code --json}, and a state machine's output. */
+/** A stored report of one table, or an erasure's receipt. */
 public record Report(List<TableReport> tables) {}

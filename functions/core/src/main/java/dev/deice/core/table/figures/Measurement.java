@@ -45,6 +45,10 @@ public record Measurement(
         .build();
   }
 
+  public @Nullable Long storedBytes() {
+    return metadataBytes == null || dataBytes == null ? null : metadataBytes + dataBytes;
+  }
+
   public Measurement with(StorageUsage stored) {
     return withMetadataBytes(stored.metadata().bytes())
         .withMetadataFiles(stored.metadata().files())

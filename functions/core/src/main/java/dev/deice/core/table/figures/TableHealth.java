@@ -1,5 +1,7 @@
 package dev.deice.core.table.figures;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.deice.core.storage.FileTotals;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import org.jspecify.annotations.Nullable;
 
@@ -26,4 +28,11 @@ public record TableHealth(
     @Nullable DeleteFigures deletes,
     @Nullable SortFigures sortOrder,
     @Nullable Reclaimable reclaimable)
-    implements TableHealthBuilder.With {}
+    implements TableHealthBuilder.With {
+  /** What a run would delete if that was planned, and otherwise the superseded metadata files. */
+  @JsonProperty(value = "wasteBytes", access = JsonProperty.Access.READ_ONLY)
+  public @Nullable Long wasteBytes() {
+    FileTotals waste = reclaimable == null ? metadata.superseded() : reclaimable.total();
+    return waste == null ? null : waste.bytes();
+  }
+}
