@@ -17,9 +17,32 @@ AWSTemplateFormatVersion: "2010-09-09"
 Transform: AWS::Serverless-2016-10-31
 Description: deice keeps Apache Iceberg tables small, fast and cheap
 
+# How the console groups the parameters.
+Metadata:
+  AWS::CloudFormation::Interface:
+    ParameterGroups:
+      - Label: {default: Start here}
+        Parameters: [Tables, TableBuckets, Email]
+      - Label: {default: Where the tables are stored}
+        Parameters: [TablePrefixes, InventoryLocation]
+      - Label: {default: How to reach the catalog}
+        Parameters: [Catalog, CatalogProperties, CatalogSecretArn, AssumeRoleArn, VpcSubnetIds, VpcSecurityGroupIds]
+      - Label: {default: When maintenance runs}
+        Parameters: [ScheduleState, ScheduleExpression, ScheduleTimeZone]
+      - Label: {default: What a run does}
+        Parameters: [PolicyFile, Engine, Steps, Retain, KeepSnapshots, KeepMetadata, DryRun, MaxRounds, TimeLimit, Concurrency]
+      - Label: {default: Where the work runs}
+        Parameters: [MemoryMegabytes, WorkerMemoryMegabytes, Workgroup, WorkgroupOutput, AthenaCompaction, SparkApplicationId, SparkRoleArn]
+      - Label: {default: Probes and repairs}
+        Parameters: [ProbeState, ProbeExpression, ProbeSilenceHours, ProbeDepth, ProbeOnCommit, Repair]
+      - Label: {default: "Notifications, metrics, logs and traces"}
+        Parameters: [NotificationTopicArn, DocsBaseUrl, Metrics, MetricNamespace, LogRetentionDays, Tracing, OtlpEndpoint]
+      - Label: {default: Encryption and IAM}
+        Parameters: [KmsKeyArns, StackKmsKeyArn, PermissionsBoundary]
+
 # sam cuts a value at its first space or quote. Several of the patterns below are there to refuse what is left.
 Parameters:
-  # Which tables to maintain, and where they are stored.
+  # Start here. Most stacks need no other parameter.
   Tables:
     Description: The Glue tables that deice may change, as db.table. Use * as a wildcard in either part
     Type: CommaDelimitedList
@@ -30,6 +53,14 @@ Parameters:
     Type: CommaDelimitedList
     AllowedPattern: '[a-z0-9][a-z0-9.-]+'
     ConstraintDescription: must be bucket names, without s3://
+  Email:
+    Description: The email address that receives notifications and alarms
+    Type: String
+    Default: ""
+    AllowedPattern: '([^@\s]+@[^@\s,]+)?'
+    ConstraintDescription: must be one address
+
+  # Where the tables are stored.
   TablePrefixes:
     Description: The folders where deice may write and delete, as bucket/folder/. If empty, all of TableBuckets
     Type: CommaDelimitedList
@@ -220,12 +251,12 @@ Parameters:
     AllowedValues: [auto, "true", "false"]
 
   # Notifications, metrics, logs and traces.
-  Email:
-    Description: The email address that receives notifications and alarms
+  NotificationTopicArn:
+    Description: An existing standard SNS topic in this Region, for notifications and alarms. If empty, the stack creates one
     Type: String
     Default: ""
-    AllowedPattern: '([^@\s]+@[^@\s,]+)?'
-    ConstraintDescription: must be one address
+    AllowedPattern: '(arn:aws:sns:[a-z0-9-]+:[0-9]{12}:[A-Za-z0-9_-]+)?'
+    ConstraintDescription: must be the ARN of a standard topic. Alarms cannot publish to a FIFO topic
   DocsBaseUrl:
     Description: The web address that notifications and alarms put before docs/runbook.md to make a link
     Type: String
@@ -259,9 +290,15 @@ Parameters:
 
   # Encryption and IAM.
   KmsKeyArns:
-    Description: The KMS keys that encrypt the tables, the Glue catalog, the catalog's secret or the workgroup's results, if any
+    Description: The KMS keys that encrypt the tables, the Glue catalog, the catalog's secret, the results of Workgroup or NotificationTopicArn, if any
     Type: CommaDelimitedList
     Default: ""
+  StackKmsKeyArn:
+    Description: A KMS key in this Region for the stack's own bucket, logs, topic, queue and function settings. docs/stack.md has the key policy that it needs
+    Type: String
+    Default: ""
+    AllowedPattern: '(arn:aws:kms:[a-z0-9-]+:[0-9]{12}:key/[a-z0-9-]+)?'
+    ConstraintDescription: must be the ARN of a key, not of an alias
   PermissionsBoundary:
     Description: The ARN of a policy to set as the permissions boundary of every role in this stack
     Type: String
@@ -304,11 +341,13 @@ Conditions:
   CreatesWorkgroup: !Equals [!Ref Workgroup, ""]
   HasWorkgroupOutput: !Not [!Equals [!Ref WorkgroupOutput, ""]]
   HasKmsKeys: !Not [!Equals [!Join ["", !Ref KmsKeyArns], ""]]
+  HasStackKey: !Not [!Equals [!Ref StackKmsKeyArn, ""]]
   # True if CatalogProperties contains "s3.acl". CloudFormation has no substring test, so this splits on the key.
   SetsAcl: !Not [!Equals [!Select [1, !Split ['"s3.acl"', !Sub '${CatalogProperties}"s3.acl"none']], none]]
   HasBoundary: !Not [!Equals [!Ref PermissionsBoundary, ""]]
   HasPolicyFile: !Not [!Equals [!Ref PolicyFile, ""]]
   HasInventory: !Not [!Equals [!Ref InventoryLocation, ""]]
+  CreatesTopic: !Equals [!Ref NotificationTopicArn, ""]
   HasEmail: !Not [!Equals [!Ref Email, ""]]
   Scheduled: !Equals [!Ref ScheduleState, ENABLED]
   Probed: !Equals [!Ref ProbeState, ENABLED]
@@ -326,6 +365,7 @@ Globals:
     Timeout: 900
     MemorySize: !Ref MemoryMegabytes # Unless a function sets its own
     Tracing: !If [Traced, Active, PassThrough]
+    KmsKeyArn: !If [HasStackKey, !Ref StackKmsKeyArn, !Ref AWS::NoValue]
     LoggingConfig:
       LogGroup: !Ref FunctionLogs
     Environment:
@@ -358,6 +398,7 @@ Globals:
 
 Resources:
   # === 1. State machines. They call the functions in order; the functions make every decision.
+  # They do not use StackKmsKeyArn: the events of an encrypted machine lack the input and error that CutOff needs.
 
   # Every run starts here. It selects the tables, runs each one or each batch, and joins their reports.
   FleetMachine:
@@ -513,7 +554,7 @@ Resources:
       Environment:
         Variables:
           DEICE_STACK: !Ref AWS::StackName
-          DEICE_TOPIC: !Ref Notifications
+          DEICE_TOPIC: !If [CreatesTopic, !Ref Notifications, !Ref NotificationTopicArn]
           DEICE_DOCS_BASE_URL: !Ref DocsBaseUrl
 
   # === 3. What a run uses: the state bucket, the Athena workgroup and the logs.
@@ -524,6 +565,12 @@ Resources:
     DeletionPolicy: RetainExceptOnCreate
     UpdateReplacePolicy: Retain
     Properties:
+      BucketEncryption: !If
+        - HasStackKey
+        - ServerSideEncryptionConfiguration:
+            - ServerSideEncryptionByDefault: {SSEAlgorithm: "aws:kms", KMSMasterKeyID: !Ref StackKmsKeyArn}
+              BucketKeyEnabled: true
+        - !Ref AWS::NoValue
       PublicAccessBlockConfiguration:
         BlockPublicAcls: true
         BlockPublicPolicy: true
@@ -543,6 +590,24 @@ Resources:
           - {Status: Enabled, Prefix: reports/, ExpirationInDays: 400}
           - {Status: Enabled, AbortIncompleteMultipartUpload: {DaysAfterInitiation: 1}}
 
+  StateBucketPolicy:
+    Type: AWS::S3::BucketPolicy
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      Bucket: !Ref StateBucket
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Sid: RefusePlainHttp
+            Effect: Deny
+            Principal: "*"
+            Action: s3:*
+            Resource: [!GetAtt StateBucket.Arn, !Sub "${StateBucket.Arn}/*"]
+            Condition:
+              Bool: {"aws:SecureTransport": "false"}
+
+  # Results get the bucket's encryption. A key here could also end up on the files that Athena writes to a table.
   AthenaWorkgroup:
     Type: AWS::Athena::WorkGroup
     Condition: CreatesWorkgroup
@@ -559,23 +624,28 @@ Resources:
     Properties:
       LogGroupName: !Sub /aws/lambda/${AWS::StackName}
       RetentionInDays: !Ref LogRetentionDays
+      KmsKeyId: !If [HasStackKey, !Ref StackKmsKeyArn, !Ref AWS::NoValue]
 
   MachineLogs:
     Type: AWS::Logs::LogGroup
     Properties:
       LogGroupName: !Sub /aws/vendedlogs/states/${AWS::StackName}
       RetentionInDays: !Ref LogRetentionDays
+      KmsKeyId: !If [HasStackKey, !Ref StackKmsKeyArn, !Ref AWS::NoValue]
 
   # === 4. Monitoring: notifications, alarms and the dashboard.
 
   Notifications:
     Type: AWS::SNS::Topic
+    Condition: CreatesTopic
+    Properties:
+      KmsMasterKeyId: !If [HasStackKey, !Ref StackKmsKeyArn, !Ref AWS::NoValue]
 
   EmailSubscription:
     Type: AWS::SNS::Subscription
     Condition: HasEmail
     Properties:
-      TopicArn: !Ref Notifications
+      TopicArn: !If [CreatesTopic, !Ref Notifications, !Ref NotificationTopicArn]
       Protocol: email
       Endpoint: !Ref Email
 
@@ -586,7 +656,7 @@ Resources:
     Properties:
       AlarmName: !Sub ${AWS::StackName}/warning
       AlarmDescription: !Sub "A probe found a warning on at least one table. The dashboard lists the tables, worst first. ${DocsBaseUrl}docs/runbook.md#warning_tables"
-      AlarmActions: [!Ref Notifications]
+      AlarmActions: [!If [CreatesTopic, !Ref Notifications, !Ref NotificationTopicArn]]
       Namespace: !Ref MetricNamespace
       MetricName: WarningTables
       Dimensions: [{Name: Stack, Value: !Ref AWS::StackName}]
@@ -602,7 +672,7 @@ Resources:
     Properties:
       AlarmName: !Sub ${AWS::StackName}/critical
       AlarmDescription: !Sub "At least one table has a critical finding or cannot be read. The dashboard lists the tables, worst first. ${DocsBaseUrl}docs/runbook.md#critical_tables"
-      AlarmActions: [!Ref Notifications]
+      AlarmActions: [!If [CreatesTopic, !Ref Notifications, !Ref NotificationTopicArn]]
       Namespace: !Ref MetricNamespace
       MetricName: CriticalTables
       Dimensions: [{Name: Stack, Value: !Ref AWS::StackName}]
@@ -618,7 +688,7 @@ Resources:
     Properties:
       AlarmName: !Sub ${AWS::StackName}/maintenance-silence
       AlarmDescription: !Sub "At least one table has had no successful maintenance run for longer than its policy's maintenanceDue. ${DocsBaseUrl}docs/runbook.md#maintenance_overdue"
-      AlarmActions: [!Ref Notifications]
+      AlarmActions: [!If [CreatesTopic, !Ref Notifications, !Ref NotificationTopicArn]]
       Namespace: !Ref MetricNamespace
       MetricName: OverdueTables
       Dimensions: [{Name: Stack, Value: !Ref AWS::StackName}]
@@ -637,8 +707,8 @@ Resources:
     Properties:
       AlarmName: !Sub ${AWS::StackName}/probe-silence
       AlarmDescription: !Sub "No probe of all the tables has finished for ${ProbeSilenceHours} hours, so the alarms about tables are out of date. ${DocsBaseUrl}docs/runbook.md#probes_silent"
-      AlarmActions: [!Ref Notifications]
-      InsufficientDataActions: [!Ref Notifications]
+      AlarmActions: [!If [CreatesTopic, !Ref Notifications, !Ref NotificationTopicArn]]
+      InsufficientDataActions: [!If [CreatesTopic, !Ref Notifications, !Ref NotificationTopicArn]]
       Namespace: !Ref MetricNamespace
       MetricName: ProbedTables
       Dimensions: [{Name: Stack, Value: !Ref AWS::StackName}]
@@ -655,7 +725,7 @@ Resources:
     Properties:
       AlarmName: !Sub ${AWS::StackName}/failed-run
       AlarmDescription: !Sub "An execution of ${AWS::StackName} failed. See its error and cause in Step Functions. ${DocsBaseUrl}docs/runbook.md#run_failed"
-      AlarmActions: [!Ref Notifications]
+      AlarmActions: [!If [CreatesTopic, !Ref Notifications, !Ref NotificationTopicArn]]
       Namespace: AWS/States
       MetricName: ExecutionsFailed
       Dimensions: [{Name: StateMachineArn, Value: !Ref FleetMachine}]
@@ -756,6 +826,7 @@ Resources:
       DelaySeconds: 30
       VisibilityTimeout: 1200
       MessageRetentionPeriod: 3600
+      KmsMasterKeyId: !If [HasStackKey, !Ref StackKmsKeyArn, !Ref AWS::NoValue]
 
   CommitQueuePolicy:
     Type: AWS::SQS::QueuePolicy
@@ -824,6 +895,7 @@ Resources:
               Action: [xray:PutTraceSegments, xray:PutTelemetryRecords, xray:GetSamplingRules, xray:GetSamplingTargets]
               Resource: "*"
             - !Ref AWS::NoValue
+          - !If [HasStackKey, {Sid: UseStackKey, Effect: Allow, Action: [kms:Decrypt, kms:GenerateDataKey], Resource: !Ref StackKmsKeyArn}, !Ref AWS::NoValue]
 
   # Lets a machine start TableMachine and wait for it.
   RunTables:
@@ -911,7 +983,7 @@ Resources:
 
   # === 7. Permissions of the functions: three shared policies, then one role for each function.
 
-  # Logs and traces, for every function.
+  # Logs, traces and the stack's key, for every function.
   FunctionTelemetry:
     Type: AWS::IAM::ManagedPolicy
     Properties:
@@ -920,6 +992,7 @@ Resources:
         Statement:
           - {Sid: WriteLogs, Effect: Allow, Action: [logs:CreateLogStream, logs:PutLogEvents], Resource: !GetAtt FunctionLogs.Arn}
           - !If [Traced, {Sid: WriteTraces, Effect: Allow, Action: [xray:PutTraceSegments, xray:PutTelemetryRecords], Resource: "*"}, !Ref AWS::NoValue]
+          - !If [HasStackKey, {Sid: UseStackKey, Effect: Allow, Action: [kms:Decrypt, kms:GenerateDataKey], Resource: !Ref StackKmsKeyArn}, !Ref AWS::NoValue]
 
   # What a function needs to open a table: the secret, the assumed role, the table bucket and the VPC, where set.
   ConnectToTables:
@@ -1251,7 +1324,18 @@ Resources:
                   - !Sub ${StateBucket.Arn}/reports/*
                   - !Sub ${StateBucket.Arn}/schedule/*
                   - !Sub ${StateBucket.Arn}/watch/*
-              - {Sid: Notify, Effect: Allow, Action: sns:Publish, Resource: !Ref Notifications}
+              - {Sid: Notify, Effect: Allow, Action: sns:Publish, Resource: !If [CreatesTopic, !Ref Notifications, !Ref NotificationTopicArn]}
+              # For an encrypted NotificationTopicArn, and for state that an earlier StackKmsKeyArn encrypted.
+              - !If
+                - HasKmsKeys
+                - Sid: UseKeys
+                  Effect: Allow
+                  Action: [kms:Decrypt, kms:GenerateDataKey]
+                  Resource: !Ref KmsKeyArns
+                  Condition:
+                    StringEquals:
+                      "kms:ViaService": [!Sub "sns.${AWS::Region}.amazonaws.com", !Sub "s3.${AWS::Region}.amazonaws.com"]
+                - !Ref AWS::NoValue
               - {Sid: TellAbsentFromForbidden, Effect: Allow, Action: s3:ListBucket, Resource: !GetAtt StateBucket.Arn}
 
   RouteCommitsRole:
@@ -1286,7 +1370,27 @@ Outputs:
     Value: !Ref StateBucket
   Notifications:
     Description: The SNS topic for findings, failures and alarms
-    Value: !Ref Notifications
+    Value: !If [CreatesTopic, !Ref Notifications, !Ref NotificationTopicArn]
   Dashboard:
     Description: The CloudWatch dashboard
     Value: !Ref Dashboard
+  # The functions' roles, for bucket policies, key policies, trust policies and Lake Formation grants.
+  SnapshotProbeRoleArn:
+    Description: The role that reads the catalog and the tables
+    Value: !GetAtt SnapshotProbeRole.Arn
+  StartVacuumRoleArn:
+    Description: The role that commits to the tables and deletes their files. Athena acts with it too
+    Value: !GetAtt StartVacuumRole.Arn
+  RewriteGroupsRoleArn:
+    Description: The role that reads the tables and writes new data files
+    Value: !GetAtt RewriteGroupsRole.Arn
+  ClassifyResultRoleArn:
+    Description: The role that watches queries and Spark jobs. It has no access to the tables
+    Value: !GetAtt ClassifyResultRole.Arn
+  PublishMetricsRoleArn:
+    Description: The role that stores reports and publishes to the topic. It has no access to the tables
+    Value: !GetAtt PublishMetricsRole.Arn
+  RouteCommitsRoleArn:
+    Description: The role that reads the catalog and the tables after a commit
+    Condition: ProbedOnCommit
+    Value: !GetAtt RouteCommitsRole.Arn

@@ -4,7 +4,6 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - prometheus
   - opentofu=1.11
   - terraform-provider-aws=6.46
   - awscli=2

@@ -23,7 +23,14 @@
         <include>README.md</include>
         <include>LICENSE</include>
         <include>docs/*</include>
+        <include>deploy/**</include>
       </includes>
+      <excludes>
+        <exclude>**/node_modules/**</exclude>
+        <exclude>**/cdk.out/**</exclude>
+        <exclude>**/.terraform*/**</exclude>
+        <exclude>**/*.tfstate*</exclude>
+      </excludes>
     </fileSet>
   </fileSets>
   <dependencySets>

@@ -12,6 +12,7 @@ import sys
 import threading
 import time
 import uuid
+import zlib
 from importlib import import_module
 from types import SimpleNamespace
 
@@ -42,6 +43,32 @@ def check_glue_versions():
             return update(response)
 
     GlueResponse.update_table = update_if_current
+
+
+def deploy_empty_stacks():
+    """moto cannot expand a SAM template. A stack from S3 keeps the parameters, and each output is its own name."""
+
+    def outline(response, url):
+        from samtranslator.yaml_helper import yaml_parse  # Slow to import, and few tests need it.
+
+        # moto knows its own address only as localhost.
+        text = read(response, url.replace("127.0.0.1", "localhost"))
+        template = yaml_parse(text)
+        given = {parameter["ParameterKey"] for parameter in response._get_param("Parameters", [])}
+        if unknown := given - template["Parameters"].keys():
+            raise responses.ValidationError(message=f"Parameters: {sorted(unknown)} do not exist in the template")
+        return json.dumps(
+            {
+                # moto would give a list back in Python's notation.
+                "Parameters": {name: fields | {"Type": "String"} for name, fields in template["Parameters"].items()},
+                "Resources": {f"Template{zlib.crc32(text.encode())}": {"Type": "AWS::SNS::Topic"}},
+                "Outputs": {name: {"Value": name} for name in template["Outputs"]},
+            }
+        )
+
+    responses = import_module("moto.cloudformation.responses")
+    read = responses.CloudFormationResponse._get_stack_from_s3_url
+    responses.CloudFormationResponse._get_stack_from_s3_url = outline
 
 
 def interpreter(module):
@@ -130,6 +157,8 @@ def main(port, lambda_endpoint=None):
         run_nested_executions()
         shorten_pauses()
         route_tasks(f"http://127.0.0.1:{port}", lambda_endpoint)
+    else:
+        deploy_empty_stacks()
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
     server = make_server("127.0.0.1", int(port), DomainDispatcherApplication(create_backend_app), threaded=True)
     print("listening")

@@ -1,4 +1,4 @@
-"""Prints the resources that a SAM template would create, as JSON by logical id.
+"""Prints the resources and outputs that a SAM template would create, as JSON by logical id.
 
 AWS's SAM translator expands the template. This script then stands in for CloudFormation: it checks
 the parameters and rules, and evaluates conditions and intrinsic functions. A resource is named by its logical id.
@@ -42,7 +42,8 @@ def translate(path):
     for resource in template["Resources"].values():
         properties = resource.get("Properties", {})
         for key in {"CodeUri", "DefinitionUri"} & properties.keys():
-            properties[key] = LOCAL_FILES + properties[key]
+            if isinstance(properties[key], str):
+                properties[key] = LOCAL_FILES + properties[key]
     return Translator({}, Parser()).translate(template, {})
 
 
@@ -138,14 +139,17 @@ class Stack:
                 if rule.get("RuleCondition", True) and not assertion["Assert"]:
                     sys.exit(assertion["AssertDescription"])
 
-    def resources(self):
-        self.check_rules()
+    def section(self, title):
         return {
-            name: self.evaluate(resource)
-            for name, resource in self.template["Resources"].items()
-            if "Condition" not in resource or self.holds(resource["Condition"])
+            name: self.evaluate(entry)
+            for name, entry in self.template[title].items()
+            if "Condition" not in entry or self.holds(entry["Condition"])
         }
+
+    def resolve(self):
+        self.check_rules()
+        return {title: self.section(title) for title in ("Resources", "Outputs")}
 
 
 if __name__ == "__main__":
-    print(json.dumps(Stack(translate(sys.argv[1]), json.loads(sys.argv[2])).resources()))
+    print(json.dumps(Stack(translate(sys.argv[1]), json.loads(sys.argv[2])).resolve()))

@@ -35,7 +35,8 @@ public final class Stack implements AutoCloseable {
     this.cloud = cloud;
     this.template = template;
     sfn = Account.client(SfnClient.builder(), cloud.moto().endpoint()).build();
-    inbox = new TopicSubscriber(cloud.moto().endpoint(), "Notifications");
+    String topic = template.output("Notifications").replaceAll(".*:", "");
+    inbox = new TopicSubscriber(cloud.moto().endpoint(), topic);
   }
 
   /** Needs the zips of {@code ./mvnw package}. A cloud takes one stack. */

@@ -1,18 +1,27 @@
 package dev.deice.harness;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
 /**
- * The resources of {@code template.yaml} under some parameters, as SAM's translator expands them.
+ * The resources and outputs of a template under some parameters, as SAM's translator expands them.
  */
-public record Template(JsonNode resources) {
+public record Template(JsonNode resources, JsonNode outputs) {
   public static Template resolve(Map<String, String> parameters) {
-    Command resolve =
-        Python.harnessScript(
-            "resolve_template.py", Project.file("template.yaml"), JsonTrees.tree(parameters));
-    return new Template(JsonTrees.parse(resolve.run().orThrow().out()));
+    return resolve(Project.file("template.yaml"), parameters);
+  }
+
+  /** Fails where CloudFormation would refuse the parameters, as it does an unknown one. */
+  public static Template resolve(Path file, Map<String, String> parameters) {
+    Command resolve = Python.harnessScript("resolve_template.py", file, JsonTrees.tree(parameters));
+    JsonNode resolved = JsonTrees.parse(resolve.run().orThrow().out());
+    return new Template(resolved.required("Resources"), resolved.required("Outputs"));
+  }
+
+  public String output(String name) {
+    return outputs.required(name).required("Value").asText();
   }
 
   public JsonNode properties(String logicalId) {

@@ -42,7 +42,7 @@ public final class Tools {
     return command(environment(System.getenv()), program, arguments);
   }
 
-  /** A program that only slow tests need, such as {@code promtool} or {@code tofu}. */
+  /** A program that only slow tests need, such as {@code tofu} or {@code aws}. */
   public static Command slowCommand(String program, Object... arguments) {
     return command(slowEnvironment(), program, arguments);
   }

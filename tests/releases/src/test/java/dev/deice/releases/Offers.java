@@ -105,9 +105,11 @@ final class Offers {
     // On one line, since one more would break an update.
     lines.add("required " + required);
     // An update replaces a resource whose name changes, and the bucket's holds the state.
-    template
-        .get("Outputs")
-        .forEachEntry((name, output) -> lines.add("output " + name + " " + output.get("Value")));
+    for (var output : template.get("Outputs").properties()) {
+      JsonNode value = output.getValue().get("Value");
+      // An !If is read as a list. Its first branch is what the default parameters give.
+      lines.add("output " + output.getKey() + " " + (value.isArray() ? value.get(1) : value));
+    }
     template.findValuesAsText("Handler").forEach(handler -> lines.add("handler " + handler));
     return lines;
   }

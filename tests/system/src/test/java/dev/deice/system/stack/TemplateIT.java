@@ -72,6 +72,15 @@ class TemplateIT {
         .endsWith(" docs/runbook.md#critical_tables");
     assertThat(template.resources().has("CommitRule")).isFalse();
     assertThat(new Roles(template).grants()).noneMatch(grant -> grant.action().endsWith("Acl"));
+    assertThat(template.resources().toString()).doesNotContainIgnoringCase("kms");
+    assertThat(template.output("Notifications")).endsWith(":Notifications");
+
+    JsonNode https = template.properties("StateBucketPolicy").at("/PolicyDocument/Statement/0");
+    assertThat(https.get("Effect").asText()).isEqualTo("Deny");
+    assertThat(https.at("/Condition/Bool/aws:SecureTransport").asText()).isEqualTo("false");
+    assertThat(https.get("Resource"))
+        .map(JsonNode::asText)
+        .containsExactly("arn:aws:s3:::statebucket", "arn:aws:s3:::statebucket/*");
 
     // A new alarm has no data either, and acts only when its state changes.
     JsonNode silence = template.properties("ProbeSilenceAlarm");
@@ -128,7 +137,8 @@ class TemplateIT {
     assertThat(roles.grants())
         .filteredOn(grant -> grant.action().equals("kms:Decrypt"))
         .extracting(Grant::function)
-        .containsExactlyInAnyOrder("SnapshotProbe", "StartVacuum", "RewriteGroups");
+        .containsExactlyInAnyOrder(
+            "SnapshotProbe", "StartVacuum", "RewriteGroups", "PublishMetrics");
     assertThat(roles.grants())
         .filteredOn(grant -> grant.action().equals("s3:PutObjectAcl"))
         .extracting(Grant::function)
