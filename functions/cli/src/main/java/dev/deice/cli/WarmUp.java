@@ -4,11 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
-import dev.deice.aws.CatalogFactory;
 import dev.deice.cli.demo.DemoTable;
-import dev.deice.core.catalog.CatalogSettings;
-import dev.deice.core.catalog.PointerCatalog;
-import dev.deice.core.catalog.TableName;
 import dev.deice.core.runtime.ProgressListener;
 import dev.deice.core.storage.TemporaryFolder;
 import java.io.IOException;
@@ -18,7 +14,6 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
-import java.util.List;
 import java.util.Map;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.DataFile;
@@ -62,7 +57,8 @@ final class WarmUp {
     var out = new PrintWriter(Writer.nullWriter());
     var err = new PrintWriter(System.err, true, UTF_8);
     maintain(out, err);
-    write(table);
+    // It sends the writes, deletes and commit of a run. Since the server stores nothing, it fails.
+    Main.execute(out, out, "doctor", "db.t");
     System.exit(
         Math.max(
             Main.execute(out, err, "probe", "db.t", "--json"),
@@ -93,16 +89,6 @@ final class WarmUp {
     } catch (RuntimeException | LinkageError e) {
       err.println("Could not rehearse a run: " + e);
     }
-  }
-
-  /** The server stores nothing, so these calls stand in for those of a run. */
-  private static void write(BaseTable table) {
-    String file = table.operations().current().metadataFileLocation();
-    var aws = CatalogFactory.open(new CatalogSettings("glue", null, Map.of()));
-    aws.storage().write(file, new byte[1]);
-    aws.storage().delete(List.of(file));
-    aws.catalog().entries();
-    ((PointerCatalog) aws.catalog()).swap(TableName.parse("db.t"), file, file);
   }
 
   private static BaseTable table() {
