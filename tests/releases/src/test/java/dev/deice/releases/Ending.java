@@ -32,7 +32,7 @@ record Ending(
     Map<String, String> figures) {
   private static final Pattern FIGURE =
       Pattern.compile(
-          ".*/(status|error/code|expiredSnapshots|deletedFiles|deletedRows|commits|conflicts|(re)?written/files|health/(repairs|escalated|overdue))");
+          ".*/(status|error/code|expiredSnapshots|deletedFiles|deletedRows|idle|figures/(files|rows|columns|partitions)|commits|conflicts|(re)?written/files|health/(repairs|escalated|overdue))");
 
   static Ending of(Account account, JsonNode output) {
     Bucket bucket = account.bucket;

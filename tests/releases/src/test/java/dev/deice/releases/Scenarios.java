@@ -1,5 +1,7 @@
 package dev.deice.releases;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -53,6 +55,8 @@ final class Scenarios {
     compactions();
     onAthena();
     fleets();
+    optionalSteps();
+    schedules();
     return recordings;
   }
 
@@ -162,6 +166,37 @@ final class Scenarios {
     account.product.probesAfterACommit();
     JsonNode run = account.product.select(Map.of("mode", "probe")).get("run");
     record("batch-after-a-commit", "batch", JsonDocuments.tree(Map.of("run", run, "batch", 0)));
+  }
+
+  /** The second run builds on the statistics, tags and manifest cache that the first stored. */
+  private void optionalSteps() {
+    fragment(true);
+    Map<String, String> kept = Map.of("steps", "analyze,tag,expire,sweep", "keepDaily", "2");
+    record("analyze-and-tag", "table", order(kept));
+    append(6);
+    account.bucket.pass(Duration.ofDays(2));
+    record("analyze-and-tag-again", "table", order(kept));
+
+    // As days since 1970, the first id is in 1980, and the others are not a month old.
+    create(false);
+    IntStream.of(4_000, 20_140, 20_142).forEach(this::append);
+    record(
+        "ttl",
+        "table",
+        order(Map.of("steps", "ttl", "ttl", "30d", "ttlColumn", "id", "ttlFormat", "epoch-days")));
+  }
+
+  /** Each recording skips the table, because of what the executions before it stored. */
+  private void schedules() {
+    fragment(false);
+    for (String mode : List.of("maintain", "probe")) {
+      JsonNode input = JsonDocuments.tree(Map.of("mode", mode, "scheduled", true));
+      run("fleet", input, (state, data) -> true);
+      account.bucket.pass(Duration.ofMinutes(1));
+      JsonNode output = record("scheduled-" + mode, "fleet", input);
+      assertThat(output.findValuesAsText("idle")).as("%s", output).contains("1");
+      account.bucket.pass(Duration.ofMinutes(1));
+    }
   }
 
   private void create(boolean partitioned) {
