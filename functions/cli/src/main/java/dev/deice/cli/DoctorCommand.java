@@ -11,7 +11,7 @@ import picocli.CommandLine.Command;
       "  deice doctor logs.requests",
       "  deice doctor logs.requests --engine athena --workgroup maintenance"
     })
-final class DoctorCommand extends TableCommand {
+final class DoctorCommand extends OverviewCommand {
   @Override
   TableWork work(Connection connection) {
     return (services, request) ->

@@ -6,7 +6,7 @@ import dev.deice.core.run.TableLoop;
 import picocli.CommandLine.Option;
 
 /** The base of the commands that work on several tables at once. */
-abstract class ParallelCommand extends TableCommand {
+abstract class ParallelCommand extends OverviewCommand {
   static final int MOST = 128;
 
   @Option(

@@ -63,7 +63,7 @@ final class ReportCommand extends ParallelCommand {
 
   @Override
   String text(TableReport report, boolean first) {
-    return ReportText.line(report);
+    return details ? super.text(report, first) : ReportText.line(report);
   }
 
   @Override

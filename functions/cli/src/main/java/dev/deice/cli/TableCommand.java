@@ -84,6 +84,10 @@ abstract class TableCommand implements Callable<Integer> {
     return new RunRequest(names, flags, file, true, false, false, false, false);
   }
 
+  ResultPrinter.Form textForm() {
+    return ResultPrinter.Form.DETAILS;
+  }
+
   /** Formats one table's report for the terminal. */
   String text(TableReport report, boolean first) {
     return (first ? "" : "\n") + ReportText.of(report, success());
@@ -115,7 +119,11 @@ abstract class TableCommand implements Callable<Integer> {
     ProgressLine progress = output.progress(spec.commandLine().getErr());
     var printer =
         new ResultPrinter(
-            spec.commandLine().getOut(), spec.name(), output.json, this::text, progress);
+            spec.commandLine().getOut(),
+            spec.name(),
+            output.json ? ResultPrinter.Form.JSON : textForm(),
+            this::text,
+            progress);
     long started = System.currentTimeMillis();
     Services services;
     List<TableRequest> requests;

@@ -43,7 +43,7 @@ class CommandsTest {
     assertThat(report.at("/before/snapshots").asInt()).isEqualTo(10);
     assertThat(report.at("/before/dataFiles").asInt()).isEqualTo(10);
     assertThat(report.at("/before/metadataFiles").asInt()).isEqualTo(files("metadata").size());
-    assertThat(deice("probe").words()).contains("Snapshots 10\n", "Data files 10\n");
+    assertThat(deice("probe").words()).contains("Snapshots 10\n", "Data files stored 10\n");
     assertThat(deice("probe", "--no-listing").words())
         .contains("Snapshots 10\n")
         .doesNotContain("Data files");
@@ -145,6 +145,17 @@ class CommandsTest {
   }
 
   @Test
+  void aCompactionShowsLiveFilesBesideStoredOnesAndThenWhyItRests() {
+    assertThat(deice("run", "--steps=compact,manifests", "--quiet-period=0s").words())
+        .contains("Data files stored 10 11\n", "Live data files 10 1\n", "Live delete files 0 0\n")
+        .containsPattern("delete them from [-\\d]{10} \\d\\d:\\d\\d UTC");
+    assertThat(deice("run", "--steps=compact,manifests").out())
+        .contains("compact: nothing rewritten. No partition has two files under minFileSize")
+        .contains("manifests: nothing rewritten. No merge")
+        .doesNotContain("replaced files");
+  }
+
+  @Test
   void aRunThatReachesItsLimitIsUnfinished() {
     Invocation run = deice("run", "--round-time=1ms", "--max-rounds=1", "--json");
     assertThat(run.table().get("status").asText()).isEqualTo("unfinished");
@@ -168,10 +179,11 @@ class CommandsTest {
     assertThat(probe.status()).isEqualTo(1);
     assertThat(probe.out())
         .containsSubsequence(
-            "logs.request: failed",
+            "logs.request    failed",
+            "logs.requests   ok",
             "Did you mean 'logs.requests'?",
-            "logs.requests: ok",
-            "2 tables: 1 ok, 1 failed");
+            "leaves out 1 table",
+            "2 tables: 1 failed, 1 ok");
   }
 
   @Test

@@ -1,11 +1,8 @@
 package dev.deice.cli.terminal;
 
-import static java.util.stream.Collectors.counting;
-import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.deice.core.policy.Policy;
 import dev.deice.core.problem.Finding;
 import dev.deice.core.problem.Problem;
 import dev.deice.core.run.preflight.PreflightCheck;
@@ -14,14 +11,11 @@ import dev.deice.core.run.report.TableReport;
 import dev.deice.core.runtime.RequestCounts;
 import dev.deice.core.runtime.text.Json;
 import dev.deice.core.runtime.text.Units;
-import dev.deice.core.table.figures.Measurement;
-import dev.deice.core.table.figures.SizeFindings;
+import dev.deice.core.table.figures.ProbeDepth;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.Optional;
-import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /** Formats a table's report for the terminal. */
@@ -31,9 +25,7 @@ public final class ReportText {
   /** {@code success} is a last sentence for a table that is ok, or empty. */
   public static String of(TableReport report, String success) {
     TableReport.Run run = report.run();
-    String plan = run != null && run.dryRun() ? " (a plan: nothing was changed)" : "";
-    String note = report.repeatsEarlier() ? " (skipped: no commit, and nothing is due)" : plan;
-    var block = new TextBlock(report.table() + ": " + word(report.status()) + note);
+    var block = new TextBlock(report.table() + ": " + heading(report));
     if (report.checks() != null) {
       checks(block, report.checks());
     } else if (report.erasure() != null) {
@@ -47,18 +39,20 @@ public final class ReportText {
     } else if (report.undo() != null) {
       UndoText.write(block, report.undo());
     } else if (report.before() != null) {
-      MeasurementText.write(block, report.before(), report.after());
+      MeasurementText.write(block, report.before(), report.after(), report.steps());
     }
     if (report.health() != null) {
       HealthText.write(block, report.health());
     }
     if (run != null) {
-      RunText.write(block, run, report.steps(), report.error() != null);
+      RunText.write(block, run, report);
     }
     if (report.freshness() != null) {
       FreshnessText.write(block, report.freshness(), Instant.now());
     }
-    if (report.undoWindow() != null) {
+    if (run != null && !run.dryRun()) {
+      FreedText.of(List.of(report)).ifPresent(block::paragraph);
+    } else if (report.undoWindow() != null) {
       UndoText.write(block, report.undoWindow());
     }
     RequestCounts requests = report.requests();
@@ -71,9 +65,9 @@ public final class ReportText {
               requests.dollars()));
     }
     Problem error = report.error();
-    report.findings().forEach(finding -> finding(block, finding, report));
+    findings(block, report);
     if (error != null && report.checks() == null && !isAmongFindings(error, report)) {
-      block.paragraph("error " + error.code() + ": " + error.message(), "  See " + error.runbook());
+      block.paragraph(AdviceText.error(error));
     }
     if (report.status() == RunStatus.OK && !success.isEmpty()) {
       block.paragraph(success);
@@ -97,50 +91,42 @@ public final class ReportText {
         .toString();
   }
 
-  /** As in {@code 3 tables: 2 ok, 1 failed}. */
-  public static String summary(List<TableReport> reports) {
-    long idle = reports.stream().filter(TableReport::repeatsEarlier).count();
-    String skipped = idle == 0 ? "" : "; " + Units.count(idle) + " idle and not opened";
-    return reports.stream()
-        .collect(groupingBy(TableReport::status, TreeMap::new, counting()))
-        .entrySet()
-        .stream()
-        .map(status -> Units.count(status.getValue()) + " " + word(status.getKey()))
-        .collect(joining(", ", Units.count(reports.size(), "table") + ": ", skipped));
-  }
-
   static String word(Enum<?> value) {
     return value.name().toLowerCase(Locale.ROOT).replace('_', ' ');
   }
 
-  private static void finding(TextBlock block, Finding found, TableReport report) {
-    findingAfterRun(found, report)
-        .ifPresentOrElse(
-            finding ->
-                block.paragraph(
-                    "%s %s: %s"
-                        .formatted(word(finding.severity()), finding.code(), finding.message()),
-                    "  " + finding.remedy() + " See " + finding.runbook()),
-            () -> block.paragraph(found.code() + " is repaired."));
-  }
-
-  /** Updates a size finding from before the run, so that it agrees with the figures after it. */
-  private static Optional<Finding> findingAfterRun(Finding found, TableReport report) {
-    Measurement before = report.before();
-    Measurement after = report.after();
-    TableReport.Run run = report.run();
-    if (before == null || after == null || run == null) {
-      return Optional.of(found);
+  private static String heading(TableReport report) {
+    Condition condition = Condition.of(report);
+    // History does not look for damage, so it must not call the table ok.
+    if (condition == Condition.OK && report.history() != null) {
+      return "history";
     }
-    var policy = new Policy(run.policy());
-    return SizeFindings.of(before, policy).contains(found)
-        ? SizeFindings.of(after, policy).stream()
-            .filter(left -> left.code() == found.code())
-            .findFirst()
-        : Optional.of(found);
+    if (report.repeatsEarlier()) {
+      return word(condition) + " (skipped: no commit, and nothing is due)";
+    }
+    if (isMetadataOnly(report)) {
+      return word(condition) + " (not listed: damage would not show)";
+    }
+    return word(condition) + (isPlan(report) ? " (a plan: nothing was changed)" : "");
   }
 
-  private static boolean isAmongFindings(Problem error, TableReport report) {
+  static boolean isPlan(TableReport report) {
+    return report.run() != null && report.run().dryRun();
+  }
+
+  static boolean isMetadataOnly(TableReport report) {
+    return report.health() != null && report.health().depth() == ProbeDepth.METADATA;
+  }
+
+  private static void findings(TextBlock block, TableReport report) {
+    List<Finding> standing = report.standingFindings();
+    report.findings().stream()
+        .filter(found -> standing.stream().noneMatch(left -> left.code() == found.code()))
+        .forEach(found -> block.paragraph(found.code() + " is repaired."));
+    standing.forEach(finding -> block.paragraph(AdviceText.finding(finding)));
+  }
+
+  static boolean isAmongFindings(Problem error, TableReport report) {
     return report.findings().stream().map(Finding::message).anyMatch(error.message()::equals);
   }
 
@@ -155,6 +141,10 @@ public final class ReportText {
       }
     }
     block.paragraph(lines);
+    missingPolicy(block, checks);
+  }
+
+  static void missingPolicy(TextBlock block, List<PreflightCheck> checks) {
     List<PreflightCheck.Statement> missing =
         checks.stream().flatMap(check -> Stream.ofNullable(check.statement())).distinct().toList();
     if (!missing.isEmpty()) {

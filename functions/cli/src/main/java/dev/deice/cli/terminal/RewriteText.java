@@ -1,7 +1,11 @@
 package dev.deice.cli.terminal;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.deice.core.policy.Engine;
+import dev.deice.core.problem.Finding;
+import dev.deice.core.run.report.RunStatus;
 import dev.deice.core.run.report.StepReport;
+import dev.deice.core.run.report.TableReport;
 import dev.deice.core.runtime.text.Json;
 import dev.deice.core.runtime.text.Units;
 import dev.deice.core.steps.MaintenanceStep;
@@ -15,16 +19,18 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Formats what the steps before expiry did, or would do. */
 final class RewriteText {
   private static final String NOTHING = "nothing rewritten.";
+  private static final String NO_MERGE =
+      " No merge that deice can make would halve the number of small manifests.";
 
   private RewriteText() {}
 
-  static void write(TextBlock block, StepReport step, boolean failed) {
-    // A failed run may have made a commit whose response was lost.
-    String none = failed ? "no rewrite was confirmed." : NOTHING;
+  static void write(TextBlock block, StepReport step, TableReport report) {
+    String none = nothing(step, report);
     String took = " in " + RunText.time(step.millis()) + ".";
     CompactionResult plan = step.plannedCompaction();
     if (plan != null) {
@@ -39,7 +45,7 @@ final class RewriteText {
           plan,
           "would rewrite",
           more > 0 ? "; " + Units.count(more, "group") + " not shown." : ".",
-          NOTHING);
+          none);
     }
     if (step.compaction() != null) {
       compaction(block, step.compaction(), "rewrote", took, none);
@@ -48,11 +54,33 @@ final class RewriteText {
         .filter(Objects::nonNull)
         .forEach(figures -> figures(block, step, Json.MAPPER.valueToTree(figures)));
     if (step.plannedManifests() != null) {
-      manifests(block, step.plannedManifests(), "would replace", ".", NOTHING);
+      manifests(block, step.plannedManifests(), "would replace", ".", none);
     }
     if (step.manifests() != null) {
       manifests(block, step.manifests(), "replaced", took, none);
     }
+  }
+
+  /** What to say of a step that rewrote nothing. */
+  private static String nothing(StepReport step, TableReport report) {
+    if (report.error() != null && !ReportText.isPlan(report)) {
+      // A failed run may have made a commit whose response was lost.
+      return "no rewrite was confirmed.";
+    }
+    if (report.status() != RunStatus.OK) {
+      return NOTHING;
+    }
+    CompactionResult result = step.compactionOrPlan();
+    if (result == null) {
+      boolean gaveUp = report.alarms().contains(Finding.Code.COMPACTION_INCOMPLETE.name());
+      return NOTHING + (gaveUp ? "" : NO_MERGE);
+    }
+    if (result.reason() != null) {
+      return NOTHING + " " + result.reason();
+    }
+    return step.engine() == Engine.ATHENA && step.compaction() != null
+        ? NOTHING + " Athena's OPTIMIZE chose no files."
+        : NOTHING;
   }
 
   private static void figures(TextBlock block, StepReport step, JsonNode figures) {
@@ -100,6 +128,9 @@ final class RewriteText {
               .formatted(Units.count(done.convertedDeleteFiles())));
     }
     done.paths().forEach(path -> lines.add(path(path)));
+    if (done.commits() > 0) {
+      lines.add("  " + replaced(done.replacedExpireAt()));
+    }
     if (done.conflicts() > 0) {
       lines.add("  Gave up " + Units.count(done.conflicts(), "group") + " to a writer's changes.");
     }
@@ -112,6 +143,13 @@ final class RewriteText {
       }
     }
     block.paragraph(lines);
+  }
+
+  private static String replaced(@Nullable String expireAt) {
+    return expireAt == null
+        ? "The replaced files stay until their snapshots expire. Under this policy, that may take newer commits as well as time."
+        : "The replaced files stay for time travel. Unless a tag or branch holds them, expire and sweep delete them from %s."
+            .formatted(MeasurementText.minute(expireAt));
   }
 
   private static String path(RewritePath path) {

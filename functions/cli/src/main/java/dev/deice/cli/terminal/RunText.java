@@ -19,11 +19,12 @@ import org.apache.commons.lang3.StringUtils;
 final class RunText {
   private RunText() {}
 
-  static void write(TextBlock block, TableReport.Run run, List<StepReport> all, boolean failed) {
+  static void write(TextBlock block, TableReport.Run run, TableReport report) {
+    List<StepReport> all = report.steps();
     if (run.dryRun() && !all.isEmpty()) {
       table(block, "<<<", "Policy|Value|From", policy(new Policy(run.policy())));
     }
-    all.forEach(step -> RewriteText.write(block, step, failed));
+    all.forEach(step -> RewriteText.write(block, step, report));
     List<StepReport> steps = all.stream().filter(step -> step.step().reclaims()).toList();
     if (run.dryRun()) {
       table(
@@ -35,7 +36,7 @@ final class RunText {
       table(
           block,
           "<<>>>>>",
-          "Step|Engine|Rounds|Snapshots expired|Files deleted|Freed|Time",
+          "Step|Engine|Rounds|Snapshots expired|Files deleted|Size|Time",
           steps.stream().map(RunText::done));
     }
     long refused = steps.stream().mapToLong(StepReport::failedFiles).sum();

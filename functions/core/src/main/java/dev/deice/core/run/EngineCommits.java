@@ -1,6 +1,7 @@
 package dev.deice.core.run;
 
 import dev.deice.core.steps.compact.CompactionResult;
+import dev.deice.core.steps.compact.LiveTotals;
 import dev.deice.core.storage.FileTotals;
 import dev.deice.core.table.OpenTable;
 import dev.deice.core.table.TableCommitter;
@@ -30,7 +31,12 @@ final class EngineCommits {
       }
       if (DataOperations.REPLACE.equals(snapshot.operation())
           && figure(snapshot, SnapshotSummary.DELETED_FILES_PROP) > 0) {
-        sum = sum.plus(figures(snapshot));
+        Long parent = snapshot.parentId();
+        sum =
+            figures(snapshot)
+                .withLiveBefore(parent == null ? null : live(table.snapshot(parent)))
+                .withLiveAfter(live(snapshot))
+                .plus(sum);
       }
     }
     return sum;
@@ -51,6 +57,19 @@ final class EngineCommits {
             figure(snapshot, SnapshotSummary.DELETED_RECORDS_PROP)
                 - figure(snapshot, SnapshotSummary.ADDED_RECORDS_PROP))
         .withRemovedDeleteFiles(figure(snapshot, SnapshotSummary.REMOVED_DELETE_FILES_PROP));
+  }
+
+  private static @Nullable LiveTotals live(@Nullable Snapshot snapshot) {
+    if (snapshot == null
+        || snapshot.summary() == null
+        || !snapshot.summary().containsKey(SnapshotSummary.TOTAL_DATA_FILES_PROP)
+        || !snapshot.summary().containsKey(SnapshotSummary.TOTAL_FILE_SIZE_PROP)) {
+      return null;
+    }
+    return new LiveTotals(
+        figure(snapshot, SnapshotSummary.TOTAL_DATA_FILES_PROP),
+        figure(snapshot, SnapshotSummary.TOTAL_DELETE_FILES_PROP),
+        figure(snapshot, SnapshotSummary.TOTAL_FILE_SIZE_PROP));
   }
 
   private static long figure(Snapshot snapshot, String name) {

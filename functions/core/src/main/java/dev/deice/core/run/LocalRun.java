@@ -24,15 +24,25 @@ public record LocalRun(Services services) {
 
   /** Plans or maintains one table. A failure is returned in the report, never thrown. */
   public TableReport run(TableRequest request) {
-    return report(runToEnd(request));
+    RunState state = runToEnd(request);
+    TableReport report = report(state);
+    // Only deletions are worth the requests: whether they free storage depends on the bucket.
+    boolean deleted = report.steps().stream().anyMatch(step -> step.deletedFiles() > 0);
+    return deleted ? withUndoWindow(report, state) : report;
   }
 
-  /** Like {@link #run}, and also says whether such a run could be undone. */
+  /** Like {@link #run}, and always says whether such a run could be undone. */
   public TableReport plan(TableRequest request) {
     RunState state = runToEnd(request);
     TableReport report = report(state);
+    return report.error() == null && state.policy().reclaims()
+        ? withUndoWindow(report, state)
+        : report;
+  }
+
+  private TableReport withUndoWindow(TableReport report, RunState state) {
     TableIdentity identity = state.identity();
-    if (identity == null || report.error() != null || !state.policy().reclaims()) {
+    if (identity == null) {
       return report;
     }
     boolean vacuum = state.engineOf(Step.EXPIRE) == Engine.ATHENA;

@@ -107,7 +107,7 @@ public record RunMeasurer(Services services) {
     RunState measured = state;
     try (var inspection =
         inspection(state, table, services.limits(table, new TimeBudget(services.clock(), end)))) {
-      measured = withAfter(state, table, inspection);
+      measured = withReplacedFiles(withAfter(state, table, inspection), table.version());
       // A run that never held the lease changed nothing, and may lack read access.
       if (state.counts().claimed()) {
         inspection.verifyAfter(checkpoint(state), state.request().runId());
@@ -142,6 +142,17 @@ public record RunMeasurer(Services services) {
     return state.vacuum().surveyed() && !state.vacuum().expiresNatively()
         ? recordReclaimed(measured, reclaimed(state, inspection))
         : measured;
+  }
+
+  private RunState withReplacedFiles(RunState state, TableVersion version) {
+    CompactionResult done = state.work().rewrites().figures(Step.COMPACT, CompactionResult.NONE);
+    if (done.commits() == 0) {
+      return state;
+    }
+    return ReplacedFiles.expireAt(version, state.policy(), services.clock().millis())
+        .map(time -> done.withReplacedExpireAt(time.toString()))
+        .map(dated -> state.withRewrites(rewrites -> rewrites.withFigures(Step.COMPACT, dated)))
+        .orElse(state);
   }
 
   private static RunState unverified(RunState state, Problem problem) {

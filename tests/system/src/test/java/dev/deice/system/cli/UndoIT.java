@@ -73,6 +73,14 @@ class UndoIT extends CatalogTestBase {
   }
 
   @Test
+  void aRunSaysThatDeletingFreesNothingYetAndAnIdleOneDoesNotAsk() {
+    writeTable();
+
+    assertThat(text(0, "run", name, "--steps=sweep")).contains("frees nothing yet", "(1 B)");
+    assertThat(cli.report(0, state, "run", name, "--steps=sweep").has("undoWindow")).isFalse();
+  }
+
+  @Test
   void aRunOfEveryStepIsUndoneByMarkersAndThenByCopies() {
     writeTable();
     Map<Long, List<String>> rows = python.rows(name);
@@ -92,6 +100,7 @@ class UndoIT extends CatalogTestBase {
     assertThat(report.at("/steps/0/compaction/commits").asInt()).isPositive();
     assertThat(Launcher.total(report, "expiredSnapshots")).isGreaterThanOrEqualTo(8);
     assertThat(objects()).doesNotContainKey(ORPHAN);
+    assertThat(report.at("/undoWindow/versioned").asBoolean()).isTrue();
     long head = cloud.table(name).currentSnapshot().snapshotId();
     Map<String, Long> swept = objects();
     assertThat(text(0, "undo", name, "--run=last")).contains("1 ref: first", "Nothing was changed");

@@ -59,6 +59,8 @@ class SameReportIT extends StackTestBase {
     for (String field : TIMES_AND_IDS) {
       tables.findParents(field).forEach(parent -> ((ObjectNode) parent).remove(field));
     }
+    // The stack's functions may not read a bucket's settings.
+    tables.forEach(table -> ((ObjectNode) table).remove("undoWindow"));
     return tables.toPrettyString();
   }
 }

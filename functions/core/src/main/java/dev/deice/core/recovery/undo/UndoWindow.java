@@ -22,14 +22,17 @@ import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Whether a run could be undone, and for how long. {@code plan} and {@code doctor} report it.
+ * Whether a run could be undone, and for how long. {@code plan} and {@code doctor} report it, and
+ * so does a run that has deleted files.
  *
  * @param possible null if the bucket's settings cannot be read
+ * @param versioned whether a bucket keeps, and bills, what a run deletes; null likewise
  * @param days until a lifecycle rule expires what a run deletes; null if no rule does
  * @param lifecycleRules the S3 rules that would bound the cost, for each folder that has none
  */
 public record UndoWindow(
     @Nullable Boolean possible,
+    @Nullable Boolean versioned,
     @Nullable Integer days,
     String message,
     List<JsonNode> lifecycleRules) {
@@ -41,7 +44,11 @@ public record UndoWindow(
       layout.roots().forEach(root -> byRoot.put(root, storage.versioning(root + "/")));
     } catch (DeiceException e) {
       return new UndoWindow(
-          null, null, "It is unknown whether a run can be undone. " + e.getMessage(), List.of());
+          null,
+          null,
+          null,
+          "It is unknown whether a run can be undone. " + e.getMessage(),
+          List.of());
     }
     List<JsonNode> rules =
         byRoot.entrySet().stream()
@@ -56,17 +63,19 @@ public record UndoWindow(
             .filter(root -> !root.getValue().enabled())
             .map(Map.Entry::getKey)
             .findFirst();
+    List<Versioning> versioned = byRoot.values().stream().filter(Versioning::enabled).toList();
+    Integer days = least(versioned, Versioning::expiryDays);
     if (plain.isPresent()) {
       String bucket = Locations.bucket(plain.get());
       return new UndoWindow(
           false,
-          null,
+          !versioned.isEmpty(),
+          days,
           bucket.isEmpty()
               ? "A run cannot be undone: a file system keeps no deleted files."
               : "A run cannot be undone: versioning is not enabled on %s.".formatted(bucket),
           rules);
     }
-    Integer days = least(byRoot.values(), Versioning::expiryDays);
     Integer archive = least(byRoot.values(), Versioning::archiveDays);
     String message =
         days == null
@@ -78,22 +87,24 @@ public record UndoWindow(
           " After %s, the files must first be retrieved from an archive class."
               .formatted(Units.count(archive, "day"));
     }
-    return new UndoWindow(true, days, message, rules);
+    return new UndoWindow(true, true, days, message, rules);
   }
 
   /** {@code vacuum} is whether Athena would expire and sweep. */
   public static UndoWindow of(
       Storage storage, TableCatalog catalog, TableLayout layout, boolean vacuum) {
+    UndoWindow window = of(storage, layout);
     if (vacuum) {
       return new UndoWindow(
           false,
-          null,
+          window.versioned(),
+          window.days(),
           "A run cannot be undone: Athena's VACUUM leaves no audit trail. The native engine does.",
           List.of());
     }
-    UndoWindow window = of(storage, layout);
     return Boolean.TRUE.equals(window.possible()) && CommittingCatalog.replaysChanges(catalog)
         ? new UndoWindow(
+            true,
             true,
             window.days(),
             window.message() + " With a REST catalog, undo brings back objects but no snapshots.",

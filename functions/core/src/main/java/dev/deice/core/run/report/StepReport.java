@@ -32,4 +32,8 @@ public record StepReport(
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable ManifestCounts manifests,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable ManifestCounts plannedManifests,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Object figures,
-    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Object plannedFigures) {}
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Object plannedFigures) {
+  public @Nullable CompactionResult compactionOrPlan() {
+    return compaction == null ? plannedCompaction : compaction;
+  }
+}

@@ -53,7 +53,7 @@ final class CompactionPlanner {
       ProgressListener listener) {
     CompactionOptions options = CompactionOptions.of(given.policy(), table);
     if (table.currentSnapshot() == null) {
-      return new Plan(List.of(), CompactionResult.NONE);
+      return new Plan(List.of(), CompactionResult.NONE.withReason(IdleReason.NO_DATA));
     }
     LiveFiles liveFiles =
         CurrentFiles.read(open, table, options.columns(table.schema()), tasks, listener);
@@ -89,7 +89,13 @@ final class CompactionPlanner {
     groups.addAll(
         new ConversionPlanner(table, inputs, options, deletes, data, skipped)
             .among(liveFiles, ages, busy, waiting));
-    return new Plan(groups, expected(groups, skipped));
+    CompactionResult expected = expected(groups, skipped).withLiveBefore(LiveTotals.of(liveFiles));
+    return new Plan(
+        groups,
+        groups.isEmpty()
+            ? expected.withReason(
+                IdleReason.of(liveFiles, table.schema(), selector, !expected.leftAlone().isEmpty()))
+            : expected);
   }
 
   /** Marks files as unsupported if their manifest cannot be rewritten, which removal requires. */

@@ -7,6 +7,7 @@ import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What compaction committed or, in a dry run, what its first pass would commit.
@@ -17,6 +18,10 @@ import java.util.stream.Stream;
  * @param carriedDeletes rows deleted during the rewrite, which the outputs' own deletes hide
  * @param firstGroups in a dry run, the groups that would be rewritten first
  * @param paths how the data files were rewritten
+ * @param liveAfter null in a dry run, and until the step has finished
+ * @param replacedExpireAt when the last snapshot with replaced files may expire; null if time alone
+ *     does not allow it
+ * @param reason why there was nothing to rewrite
  */
 @RecordBuilder
 public record CompactionResult(
@@ -32,23 +37,19 @@ public record CompactionResult(
     long convertedDeleteFiles,
     List<FileGroupSummary> firstGroups,
     List<SkippedFiles> leftAlone,
-    @JsonInclude(JsonInclude.Include.NON_EMPTY) List<RewritePath> paths)
+    @JsonInclude(JsonInclude.Include.NON_EMPTY) List<RewritePath> paths,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable LiveTotals liveBefore,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable LiveTotals liveAfter,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String replacedExpireAt,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String reason)
     implements CompactionResultBuilder.With {
   public static final CompactionResult NONE =
-      new CompactionResult(
-          0,
-          0,
-          0,
-          FileTotals.NONE,
-          FileTotals.NONE,
-          0,
-          0,
-          0,
-          0,
-          0,
-          List.of(),
-          List.of(),
-          List.of());
+      CompactionResultBuilder.builder()
+          .rewritten(FileTotals.NONE)
+          .written(FileTotals.NONE)
+          .firstGroups(List.of())
+          .leftAlone(List.of())
+          .build();
   static final CompactionResult COMMIT = NONE.withCommits(1);
   public static final CompactionResult GROUP = NONE.withGroups(1);
   public static final CompactionResult CONFLICT = NONE.withConflicts(1);
@@ -58,7 +59,7 @@ public record CompactionResult(
     paths = Objects.requireNonNullElse(paths, List.of());
   }
 
-  /** Adds the counts and paths, and keeps this result's other lists. */
+  /** Adds the counts and paths of later work, and keeps this result's other lists. */
   public CompactionResult plus(CompactionResult more) {
     return new CompactionResult(
         groups + more.groups,
@@ -73,6 +74,10 @@ public record CompactionResult(
         convertedDeleteFiles + more.convertedDeleteFiles,
         firstGroups,
         leftAlone,
-        RewritePath.merge(Stream.concat(paths.stream(), more.paths.stream())));
+        RewritePath.merge(Stream.concat(paths.stream(), more.paths.stream())),
+        liveBefore == null ? more.liveBefore : liveBefore,
+        more.liveAfter == null ? liveAfter : more.liveAfter,
+        null,
+        more.groups == 0 ? reason : null);
   }
 }

@@ -83,8 +83,17 @@ public final class Compactor {
               rest.bytes(),
               null));
     }
-    saved.save(figures().withFirstGroups(List.of()).withLeftAlone(left));
-    if (last || plan.groupIds().isEmpty()) {
+    boolean finished = last || plan.groupIds().isEmpty();
+    // The first plan has counted the live files before the step, and the last counts them after.
+    LiveTotals live = plan.expected().liveBefore();
+    CompactionResult sofar = figures().plus(CompactionResult.NONE.withLiveBefore(live));
+    saved.save(
+        sofar
+            .withFirstGroups(List.of())
+            .withLeftAlone(left)
+            .withLiveAfter(finished ? live : null)
+            .withReason(sofar.groups() == 0 ? plan.expected().reason() : null));
+    if (finished) {
       CompactionFindings.of(figures(), plan, unsupportedFiles()).ifPresent(context.findings());
       return Optional.of(new Outcome.Finished());
     }

@@ -90,7 +90,7 @@ record FileSelector(
     return OutputTag.of(file.location()).filter(tag -> tag.settingsHash().equals(settingsHash));
   }
 
-  private boolean isSmall(DataFile file) {
+  boolean isSmall(DataFile file) {
     return file.fileSizeInBytes() < options.minBytes()
         && currentTag(file).filter(OutputTag::full).isEmpty();
   }

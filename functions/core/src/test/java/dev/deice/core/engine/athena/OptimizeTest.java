@@ -45,6 +45,7 @@ class OptimizeTest extends WarehouseTestBase {
     assertThat(athena.statements.get(2)).startsWith("ALTER TABLE");
     assertThat(result.compaction().commits()).isEqualTo(2);
     assertThat(result.compaction().rewritten().files()).isEqualTo(2);
+    assertThat(result.compaction().liveAfter().dataFiles()).isEqualTo(2);
     assertThat(result.report().steps().get(0).millis()).isEqualTo(2000);
   }
 

@@ -1,0 +1,40 @@
+package dev.deice.cli.terminal;
+
+import dev.deice.core.problem.ErrorCode;
+import dev.deice.core.problem.Finding;
+import dev.deice.core.problem.Problem;
+import dev.deice.core.run.report.RunStatus;
+import dev.deice.core.run.report.TableReport;
+
+/** One word for a table's health and for how its command ended. The worst comes first. */
+enum Condition {
+  DAMAGED,
+  FAILED,
+  CRITICAL,
+  UNFINISHED,
+  WARNING,
+  INTERRUPTED,
+  SKIPPED,
+  OK;
+
+  static Condition of(TableReport table) {
+    Problem error = table.error();
+    ErrorCode code = error == null ? null : error.code();
+    if (code == ErrorCode.TABLE_DAMAGED
+        || table.findings().stream().anyMatch(each -> each.code() == Finding.Code.TABLE_DAMAGED)) {
+      return DAMAGED;
+    }
+    if (table.status() == RunStatus.FAILED) {
+      return code == ErrorCode.ABORTED ? INTERRUPTED : FAILED;
+    }
+    Finding.Severity severity = table.severity();
+    if (severity == Finding.Severity.CRITICAL) {
+      return CRITICAL;
+    }
+    return switch (table.status()) {
+      case UNFINISHED -> UNFINISHED;
+      case SKIPPED -> SKIPPED;
+      case OK, FAILED -> severity == Finding.Severity.WARNING ? WARNING : OK;
+    };
+  }
+}
