@@ -120,6 +120,19 @@
 
   <build>
     <finalName>deice</finalName>
+    <resources>
+      <resource>
+        <directory>src/main/resources</directory>
+      </resource>
+      <!-- For deice explain. -->
+      <resource>
+        <directory>../../docs</directory>
+        <includes>
+          <include>runbook.md</include>
+        </includes>
+        <targetPath>dev/deice/cli</targetPath>
+      </resource>
+    </resources>
     <plugins>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>

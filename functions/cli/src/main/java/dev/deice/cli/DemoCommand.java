@@ -1,6 +1,7 @@
 package dev.deice.cli;
 
 import dev.deice.cli.demo.DemoTable;
+import dev.deice.cli.shell.ShellWords;
 import dev.deice.cli.terminal.Printable;
 import dev.deice.cli.terminal.ProgressLine;
 import dev.deice.core.problem.DeiceException;
@@ -125,8 +126,7 @@ final class DemoCommand implements Callable<Integer> {
   }
 
   private static String commandLine(List<String> words) {
-    return Stream.concat(Stream.of(System.getProperty("deice.launcher", "deice")), words.stream())
-        .map(word -> word.matches("[\\w./:=-]+") ? word : "'" + word.replace("'", "'\\''") + "'")
+    return Stream.concat(Stream.of(ShellWords.program()), words.stream().map(ShellWords::quote))
         .collect(Collectors.joining(" "));
   }
 

@@ -30,8 +30,7 @@ import picocli.CommandLine.Option;
         "Find where deleted rows are still stored. With --apply, remove them and prove it.",
     footer = {
       "  deice erase shop.orders --where \"user_id = 42\"",
-      "  deice erase 'shop.*' --where \"email = 'a@example.com'\" --apply",
-      "  deice erase shop.orders --where-file requests.sql --apply"
+      "  deice erase 'shop.*' --where-file requests.sql --apply"
     })
 final class EraseCommand extends TableCommand {
   @Option(

@@ -27,6 +27,7 @@ import picocli.CommandLine.ScopeType;
       RollbackCommand.class,
       UndoCommand.class,
       RecoverCommand.class,
+      ExplainCommand.class,
       CompletionCommand.class,
       CommandLine.HelpCommand.class
     },
@@ -35,16 +36,13 @@ import picocli.CommandLine.ScopeType;
     versionProvider = Main.Version.class,
     abbreviateSynopsis = true,
     sortOptions = false,
-    usageHelpWidth = 100,
-    optionListHeading = "%nOptions:%n",
-    commandListHeading = "%nCommands:%n",
+    usageHelpWidth = HelpLayout.WIDTH,
     footerHeading = "%nExamples:%n",
     footer = {
-      "  deice demo",
-      "  deice probe 'logs.*'",
-      "  deice plan logs.requests --retain 7d",
-      "  deice run logs.requests --catalog jdbc:sqlite:catalog.db",
+      "  deice probe '*.*'",
+      "  deice run logs.requests --retain 7d --catalog jdbc:sqlite:catalog.db",
       "",
+      "'deice COMMAND --help' shows a command's everyday options, and 'deice --version' the version.",
       "Exit status: 0 done, 1 a table failed, 2 wrong usage or policy, 3 unfinished (run again),",
       "4 probe's --fail-on was met."
     })
@@ -68,6 +66,7 @@ public final class Main {
         PolicyOptions.addFlags(subcommand.getCommandSpec(), command.topics());
       }
     }
+    HelpLayout.apply(line, arguments.length > 0 && arguments[0].equals("help"));
     var usageErrors = new UsageErrors(List.of(arguments));
     return line.setOut(out)
         .setErr(err)

@@ -13,10 +13,8 @@ import picocli.CommandLine.Option;
     name = "plan",
     description = "Show what run would commit and delete. Changes nothing.",
     footer = {
-      "  deice plan logs.requests",
-      "  deice plan logs.requests --steps compact --sort-by 'day, id'",
       "  deice plan logs.requests --retain 7d --audit",
-      "  deice plan 'logs.*' --policy policy.yaml"
+      "  deice plan 'logs.*' --steps compact --policy policy.yaml"
     })
 final class PlanCommand extends ParallelCommand {
   @Option(

@@ -13,6 +13,13 @@ import picocli.CommandLine.Model.OptionSpec;
 final class PolicyOptions {
   private static final int FIRST_IN_HELP = 30;
 
+  /** The keys that mean something else to a command that runs no steps. */
+  private static final Map<String, String> OWN_MEANINGS =
+      Map.of(
+          "erase --where", "The deleted rows, as a SQL predicate.",
+          "rollback --retain", "How long the abandoned head is kept. Default: the policy's.",
+          "recover --retain", "How long runs delete nothing after a loss. Default: the policy's.");
+
   private PolicyOptions() {}
 
   /** Every command accepts every flag, so that a script can pass the same options to all. */
@@ -22,15 +29,21 @@ final class PolicyOptions {
           OptionSpec.builder(flag(key))
               .type(String.class)
               .paramLabel(key.label())
-              .description(
-                  (key.meaning() + " Default: " + key.defaultValue() + ".").replace("%", "%%"))
-              .order(FIRST_IN_HELP)
-              .hidden(!shown.contains(key.topic()));
+              .description(description(command, key).replace("%", "%%"))
+              .order(FIRST_IN_HELP + key.topic().ordinal())
+              .hidden(
+                  !shown.contains(key.topic())
+                      && !OWN_MEANINGS.containsKey(command.name() + " " + flag(key)));
       if (key.label().equals("BOOLEAN")) {
         option.arity("0..1").fallbackValue("true");
       }
       command.addOption(option.build());
     }
+  }
+
+  private static String description(CommandSpec command, PolicyKey key) {
+    return OWN_MEANINGS.getOrDefault(
+        command.name() + " " + flag(key), key.meaning() + " Default: " + key.defaultValue() + ".");
   }
 
   static PolicySettings given(CommandSpec command) {

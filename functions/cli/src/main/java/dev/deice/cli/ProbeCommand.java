@@ -18,11 +18,7 @@ import picocli.CommandLine.Option;
 @Command(
     name = "probe",
     description = "Measure and diagnose tables. Changes nothing.",
-    footer = {
-      "  deice probe logs.requests",
-      "  deice probe '*.*' --no-listing --json",
-      "  deice probe 'logs.*' --fail-on critical"
-    })
+    footer = {"  deice probe '*.*'", "  deice probe logs.requests --reclaimable"})
 final class ProbeCommand extends ParallelCommand {
   enum Threshold {
     WARNING,

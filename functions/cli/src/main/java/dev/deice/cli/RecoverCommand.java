@@ -9,11 +9,7 @@ import picocli.CommandLine.Option;
 @Command(
     name = "recover",
     description = "Find a table's damage, and show the gentlest cures. With --apply, make them.",
-    footer = {
-      "  deice recover shop.orders",
-      "  deice recover shop.orders --deep --apply",
-      "  deice recover shop.orders --apply --accept-loss --retain 30d"
-    })
+    footer = {"  deice recover shop.orders", "  deice recover shop.orders --deep --apply"})
 final class RecoverCommand extends SingleTableCommand {
   @Option(names = "--apply", order = 1, description = "Make the cures.")
   boolean apply;

@@ -13,15 +13,10 @@ import picocli.CommandLine.Option;
 @Command(
     name = "run",
     description =
-        "Expire old snapshots and delete the files that nothing needs; compact on request.",
+        "Expire old snapshots and delete the files that nothing needs. Compact on request.",
     footer = {
-      "  deice run logs.requests",
-      "  deice run logs.requests --steps compact,manifests,expire,sweep",
-      "  deice run logs.requests --steps ttl,tag,expire,sweep --ttl 90d --keep-daily 7",
-      "  deice run 'logs.*' --policy policy.yaml --time-limit 2h",
-      "  deice run '*.*' --scheduled",
-      "  deice run logs.requests --engine athena --workgroup maintenance",
-      "  deice run logs.requests --catalog jdbc:sqlite:catalog.db --retain 7d"
+      "  deice run logs.requests --retain 7d",
+      "  deice run 'logs.*' --steps compact,manifests,expire,sweep --policy policy.yaml"
     })
 final class RunCommand extends ParallelCommand {
   static final String ACCEPT_ORPHANS =

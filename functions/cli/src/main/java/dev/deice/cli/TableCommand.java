@@ -117,12 +117,13 @@ abstract class TableCommand implements Callable<Integer> {
             (policyFile == null ? PolicyFile.NONE : connection.policy(policyFile))
                 .excluding(TableName.parseAll(String.join(",", excluded))));
     ProgressLine progress = output.progress(spec.commandLine().getErr());
+    var commands = new SuggestedCommands(spec);
     var printer =
         new ResultPrinter(
             spec.commandLine().getOut(),
             spec.name(),
             output.json ? ResultPrinter.Form.JSON : textForm(),
-            this::text,
+            (report, first) -> text(report, first) + commands.next(report),
             progress);
     long started = System.currentTimeMillis();
     Services services;
@@ -143,8 +144,15 @@ abstract class TableCommand implements Callable<Integer> {
       return finish(printer.finish());
     }
     progress.begin(requests.size() == 1 ? requests.get(0).table().toString() : "");
+    commands.cover(services.catalog(), requests);
     var loop =
-        new TableLoop(services, spec.name(), concurrency, requests, work(connection), printer::add);
+        new TableLoop(
+            services,
+            spec.name(),
+            concurrency,
+            requests,
+            work(connection),
+            report -> printer.add(commands.addTo(report)));
     runInterruptibly(loop, printer, progress);
     return finish(printer.finish());
   }

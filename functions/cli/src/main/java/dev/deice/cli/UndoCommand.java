@@ -8,11 +8,9 @@ import picocli.CommandLine.Option;
 
 @Command(
     name = "undo",
-    description =
-        "Show what a run deleted and expired that can come back. With --apply, bring it back. Needs a versioned bucket.",
+    description = "Show what a run removed from a versioned bucket. With --apply, bring it back.",
     footer = {
       "  deice undo shop.orders --run last",
-      "  deice undo shop.orders --run 20260114T093000Z-5f3a9c1e --protect 30d --apply",
       "  deice undo shop.orders --run last --state-dir s3://STACK_BUCKET --apply"
     })
 final class UndoCommand extends SingleTableCommand {

@@ -6,6 +6,8 @@ import dev.deice.core.problem.Problem;
 import dev.deice.core.run.report.TableReport;
 import dev.deice.core.runtime.text.Suggestions;
 import java.util.List;
+import java.util.stream.Stream;
+import org.apache.commons.lang3.StringUtils;
 import picocli.CommandLine;
 import picocli.CommandLine.IExecutionExceptionHandler;
 import picocli.CommandLine.IParameterExceptionHandler;
@@ -32,7 +34,7 @@ record UsageErrors(List<String> arguments)
     String message =
         error instanceof UnmatchedArgumentException unmatched
             ? unknown(unmatched.getUnmatched().get(0), command)
-            : error.getMessage() + ".";
+            : StringUtils.stripEnd(error.getMessage(), ".") + "." + procedureIn(error.getMessage());
     return refuse(
         line,
         new Problem(
@@ -45,7 +47,19 @@ record UsageErrors(List<String> arguments)
     if (arguments.contains("--verbose")) {
       thrown.printStackTrace(line.getErr());
     }
-    return refuse(line, Problem.of(thrown));
+    Problem problem = Problem.of(thrown);
+    return refuse(
+        line, new Problem(problem.code(), problem.message() + procedureIn(problem.message())));
+  }
+
+  /** Finds another engine's procedure that was refused as a table, a step or a help topic. */
+  private String procedureIn(String message) {
+    return arguments.stream()
+        .flatMap(argument -> Stream.of(argument.split("[=,]")))
+        .filter(word -> Stream.of(message.split("[',]")).anyMatch(word::equals))
+        .flatMap(word -> EngineWords.procedure(word).stream())
+        .findFirst()
+        .orElse("");
   }
 
   private static String unknown(String word, CommandSpec command) {
@@ -53,21 +67,29 @@ record UsageErrors(List<String> arguments)
     if (word.startsWith("-")) {
       // The value after '=' may be a secret.
       String name = word.split("=", 2)[0];
-      if (command.name().equals("run") && name.matches("(?i)--dry-?run")) {
-        return "Unknown option %s. 'deice plan' shows what run would do, and changes nothing."
-            .formatted(Suggestions.quote(name));
-      }
-      String hint =
-          takesCommand
-              ? " Options go after the command."
-              : Suggestions.didYouMean(name, command.optionsMap().keySet());
+      String hint = takesCommand ? " Options go after the command." : hint(name, command);
       return "Unknown option " + Suggestions.quote(name) + "." + hint;
     }
     String quoted = Suggestions.quote(word);
     return takesCommand
         ? "Unknown command %s.%s"
-            .formatted(quoted, Suggestions.didYouMean(word, command.subcommands().keySet()))
+            .formatted(
+                quoted,
+                EngineWords.command(word)
+                    .orElseGet(() -> Suggestions.didYouMean(word, command.subcommands().keySet())))
         : "Unexpected argument " + quoted + ".";
+  }
+
+  private static String hint(String option, CommandSpec command) {
+    boolean dryRun = option.matches("(?i)--dry[-_]?run");
+    if (command.name().equals("run") && (dryRun || option.equals("--apply"))) {
+      return " run acts at once. 'deice plan' shows what it would do, and changes nothing.";
+    }
+    if (dryRun && command.findOption("--apply") != null) {
+      return " Without --apply, nothing is changed.";
+    }
+    return EngineWords.option(option)
+        .orElseGet(() -> Suggestions.didYouMean(option, command.optionsMap().keySet()));
   }
 
   private int refuse(CommandLine line, Problem problem) {

@@ -249,6 +249,7 @@ class CommandsTest {
     assertThat(verify.out())
         .contains("critical TABLE_DAMAGED")
         .containsOnlyOnce(lost.getFileName().toString())
+        .containsOnlyOnce("deice recover")
         .doesNotContain("Every file");
   }
 
@@ -259,7 +260,7 @@ class CommandsTest {
     Invocation doctor = deice("doctor");
     assertThat(doctor.status()).isEqualTo(1);
     assertThat(doctor.words()).contains("ok commit to the catalog", "FAILED write the audit trail");
-    assertThat(doctor.out()).contains("See docs/runbook.md#storage_error");
+    assertThat(doctor.out()).contains("See 'deice explain STORAGE_ERROR'");
     assertThat(files("")).isEqualTo(before);
   }
 

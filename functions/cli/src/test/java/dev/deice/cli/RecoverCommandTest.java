@@ -44,7 +44,7 @@ class RecoverCommandTest {
     assertThat(refused.words())
         .contains(
             "LOSS: Drop data files in main (1, with 200 rows)",
-            "deice recover " + DemoTable.NAME + " --apply --accept-loss");
+            "repeat this command with --apply --accept-loss");
     assertThat(recover("--accept-loss").words()).contains("Nothing was changed");
 
     JsonNode applied = recover("--apply", "--accept-loss", "--json").table().get("recovery");

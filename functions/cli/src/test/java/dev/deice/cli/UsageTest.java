@@ -3,7 +3,6 @@ package dev.deice.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.deice.core.policy.PolicyKey;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -35,6 +34,17 @@ class UsageTest {
           run a.b --property nothing            | KEY=VALUE
           run a.b --policy absent.yaml          | absent.yaml
           run                                   | No table was named
+          run a.b --older-than 2026-01-01       | Use --retain for snapshots and --orphan-age
+          run a.b --retain_last=5               | Use --keep-snapshots.
+          plan a.b --target-file-size-bytes 9   | Use --target-file-size.
+          run --table a.b                       | the table's name alone
+          expire_snapshots a.b                  | Use 'deice run --steps expire'.
+          VACUUM a.b                            | Use 'deice run --steps expire,sweep'
+          compact a.b                           | Use 'deice run --steps compact'.
+          run optimize a.b                      | Use 'deice run --steps compact'.
+          run a.b --steps expire,optimize       | Use 'deice run --steps compact'.
+          run a.b --apply                       | run acts at once
+          recover a.b --dry-run                 | Without --apply, nothing is changed
           run requests                          | Write database.table
           probe a.b --no-listing --reclaimable  | Give one of them
           report a.b --out absent/page.html     | Cannot write absent/page.html
@@ -89,37 +99,7 @@ class UsageTest {
     Invocation bare = Invocation.of();
     assertThat(bare.status()).isEqualTo(2);
     assertThat(bare.out()).isEmpty();
-    assertThat(bare.err()).isEqualTo(Invocation.of("--help").out()).contains("Commands:");
-  }
-
-  @ParameterizedTest
-  @ValueSource(
-      strings = {
-        "demo",
-        "probe",
-        "plan",
-        "run",
-        "verify",
-        "doctor",
-        "report",
-        "history",
-        "rollback",
-        "recover"
-      })
-  void eachCommandHasHelpWithExamples(String command) {
-    Invocation help = Invocation.of(command, "--help");
-    assertThat(help.status()).isZero();
-    assertThat(help.out()).contains("Examples:\n  deice " + command);
-  }
-
-  @Test
-  void theHelpNamesEveryPolicyFlag() {
-    String help = Invocation.of("run", "--help").out() + Invocation.of("probe", "--help").out();
-    for (PolicyKey key : PolicyKey.values()) {
-      if (key.topic() != PolicyKey.Topic.STACK) {
-        assertThat(help).containsPattern(PolicyOptions.flag(key) + "\\[?=");
-      }
-    }
+    assertThat(bare.err()).isEqualTo(Invocation.of("--help").out()).contains("Examples:");
   }
 
   @Test

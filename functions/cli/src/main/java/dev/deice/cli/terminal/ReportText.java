@@ -137,7 +137,7 @@ public final class ReportText {
       lines.add((error == null ? "ok      " : "FAILED  ") + check.name());
       if (error != null) {
         lines.add("        " + error.code() + ": " + error.message());
-        lines.add("        See " + error.runbook());
+        lines.add("        " + AdviceText.explain(error.code()));
       }
     }
     block.paragraph(lines);

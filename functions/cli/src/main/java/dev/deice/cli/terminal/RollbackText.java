@@ -64,7 +64,7 @@ final class RollbackText {
       block.paragraph("Rolled back.");
     } else {
       block.paragraph(
-          "Rolled back. Until %s UTC, you can reverse it with --to %s"
+          "Rolled back. Until %s UTC, the tag %s keeps what was abandoned."
               .formatted(until, rollback.tag()));
     }
   }

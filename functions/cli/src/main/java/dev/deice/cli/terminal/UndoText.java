@@ -14,8 +14,7 @@ final class UndoText {
   private UndoText() {}
 
   static void write(TextBlock block, UndoReport undo) {
-    List<String> back = returning(undo);
-    if (back.isEmpty()) {
+    if (!undo.bringsBackAnything()) {
       block.paragraph(
           undo.lost().isEmpty()
               ? "Everything that run %s removed is there.".formatted(undo.run())
@@ -24,7 +23,7 @@ final class UndoText {
       block.paragraph(
           (undo.applied() ? "Undid run %s. Brought back:" : "Undoing run %s brings back:")
               .formatted(undo.run()));
-      block.paragraph(back);
+      block.paragraph(returning(undo));
       if (undo.storedFiles() > 0) {
         block.paragraph(
             "In storage already: %s of its audit trail."
@@ -42,7 +41,7 @@ final class UndoText {
     }
     undo.lostCounts().forEach((kind, count) -> lost(block, undo, kind, count));
     String until = undo.protectedUntil() == null ? null : HistoryText.time(undo.protectedUntil());
-    if (!undo.applied() && !back.isEmpty()) {
+    if (!undo.applied() && undo.bringsBackAnything()) {
       block.paragraph(
           "Nothing was changed. --apply does this, and keeps runs from expiring or deleting anything until %s UTC."
               .formatted(until));

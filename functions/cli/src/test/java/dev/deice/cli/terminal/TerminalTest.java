@@ -36,7 +36,7 @@ class TerminalTest {
             "db." + shown + ": failed",
             "",
             "  error STORAGE_ERROR: " + shown,
-            "    See docs/runbook.md#storage_error");
+            "    See 'deice explain STORAGE_ERROR'.");
   }
 
   @Test

@@ -164,10 +164,7 @@ public record TableInspector(Services services) {
         work,
         problem -> {
           boolean damaged = problem.code() == ErrorCode.TABLE_DAMAGED;
-          List<Finding> findings =
-              damaged
-                  ? List.of(Finding.damage(request.table().toString(), problem.message()))
-                  : List.of();
+          List<Finding> findings = damaged ? List.of(Finding.damage(problem.message())) : List.of();
           return TableReport.readOnly(request.table(), null, findings, problem, null);
         });
   }

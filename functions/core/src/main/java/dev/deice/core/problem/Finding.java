@@ -1,9 +1,24 @@
 package dev.deice.core.problem;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
+import org.jspecify.annotations.Nullable;
 
-/** Something about a table that its owner should know. */
-public record Finding(Code code, Severity severity, String message, String remedy) {
+/**
+ * Something about a table that its owner should know.
+ *
+ * @param command a shell command that cures it. Only the command line knows the options for one
+ */
+public record Finding(
+    Code code,
+    Severity severity,
+    String message,
+    String remedy,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String command) {
+  public Finding(Code code, Severity severity, String message, String remedy) {
+    this(code, severity, message, remedy, null);
+  }
+
   /** Names are stable: add new ones, never rename. */
   public enum Code {
     METADATA_BLOAT,
@@ -91,6 +106,10 @@ public record Finding(Code code, Severity severity, String message, String remed
     return Problem.entry(code);
   }
 
+  public Finding withCommand(@Nullable String line) {
+    return new Finding(code, severity, message, remedy, line);
+  }
+
   public Finding atMost(Severity limit) {
     return severity.compareTo(limit) > 0 ? new Finding(code, limit, message, remedy) : this;
   }
@@ -103,11 +122,10 @@ public record Finding(Code code, Severity severity, String message, String remed
         : later;
   }
 
-  public static Finding damage(String table, String message) {
+  public static Finding damage(String message) {
     return critical(
         Code.TABLE_DAMAGED,
         message,
-        "Stop anything else that deletes in the table's location, and run 'deice recover %s'."
-            .formatted(table));
+        "Stop anything else that deletes in the table's location, and then recover the table.");
   }
 }

@@ -1,10 +1,19 @@
 package dev.deice.core.problem;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
-/** An error as reports show it. The message gives the cause and then the remedy. */
-public record Problem(ErrorCode code, String message) {
+/**
+ * An error as reports show it. The message gives the cause and then the remedy.
+ *
+ * @param command a shell command that looks into it, and changes no table
+ */
+public record Problem(
+    ErrorCode code,
+    String message,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String command) {
   // A problem must fit in Step Functions state, and in a Fail state's cause.
   private static final int LONGEST_MESSAGE = 8_000;
 
@@ -12,6 +21,10 @@ public record Problem(ErrorCode code, String message) {
     if (message.length() > LONGEST_MESSAGE) {
       message = message.substring(0, LONGEST_MESSAGE - 3) + "...";
     }
+  }
+
+  public Problem(ErrorCode code, String message) {
+    this(code, message, null);
   }
 
   /** Returns the runbook entry's path, relative to the root of a checkout or archive. */

@@ -166,7 +166,7 @@ public record RunMeasurer(Services services) {
 
   private static RunState noteDamage(RunState state, @Nullable Problem problem) {
     return problem != null && problem.code() == ErrorCode.TABLE_DAMAGED
-        ? state.found(Finding.damage(state.request().table().toString(), problem.message()))
+        ? state.found(Finding.damage(problem.message()))
         : state;
   }
 

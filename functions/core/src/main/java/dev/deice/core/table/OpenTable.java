@@ -57,8 +57,7 @@ public final class OpenTable {
       }
       throw new DeiceException(
           ErrorCode.TABLE_DAMAGED,
-          "The catalog's pointer for %s does not load. %s Run 'deice recover %s'."
-              .formatted(name, e.getMessage(), name),
+          "The catalog's pointer for %s does not load. %s".formatted(name, e.getMessage()),
           e);
     }
   }

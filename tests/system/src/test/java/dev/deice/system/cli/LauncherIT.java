@@ -86,6 +86,8 @@ class LauncherIT {
   void buildsOnceForEachChangeHoweverManyStart() throws IOException {
     Path launcher = Files.copy(Launcher.FILE, folder.resolve("deice"));
     Files.createFile(folder.resolve("pom.xml"));
+    Path runbook =
+        Files.createFile(Files.createDirectory(folder.resolve("docs")).resolve("runbook.md"));
     for (String module : List.of("core", "aws", "cli")) {
       Files.createDirectories(folder.resolve("functions/" + module + "/src/main"));
       Files.createFile(folder.resolve("functions/" + module + "/pom.xml"));
@@ -114,6 +116,8 @@ class LauncherIT {
     assertThat(folder.resolve("builds")).content().hasLineCount(1);
 
     Files.writeString(source, "changed");
+    assertThat(deice.get().run().orThrow().err()).contains("built");
+    Files.writeString(runbook, "changed");
     assertThat(deice.get().run().orThrow().err()).contains("built");
     Files.delete(source);
     assertThat(deice.get().run().orThrow().err()).contains("built");

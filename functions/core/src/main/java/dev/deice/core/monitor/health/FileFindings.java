@@ -40,8 +40,7 @@ record FileFindings(
     StorageInventory inventory,
     TargetSizes sizes,
     Policy policy) {
-  static final String COMPACT =
-      "Add compact to the steps, as in 'deice run --steps compact,expire,sweep'.";
+  static final String COMPACT = "Add compact to the steps.";
   static final String COMPACT_ALL_DELETES =
       COMPACT + " With deleteFileThreshold at 1 it rewrites every file that has deletes.";
 
@@ -107,7 +106,7 @@ record FileFindings(
             SizeFindings.severity((double) overdue, threshold, policy),
             "Every query plans over %s, where %s would do."
                 .formatted(Units.count(count, "manifest"), Units.count(count - excess)),
-            "Add manifests to the steps, as in 'deice run --steps manifests,expire,sweep'."));
+            "Add manifests to the steps."));
   }
 
   private long excessManifests(Predicate<ManifestFile> counted) {

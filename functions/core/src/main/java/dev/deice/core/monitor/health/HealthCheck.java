@@ -153,7 +153,7 @@ public final class HealthCheck {
           Finding.Code.NOT_CHECKED,
           message,
           cause.isBadFile()
-              ? "Run 'deice recover %s'.".formatted(table.name())
+              ? RepairSteps.RECOVER
               : "Give deice more memory, or probe without the listing.");
     }
     return missing(message);
@@ -163,7 +163,7 @@ public final class HealthCheck {
     // Under a short retention, another run may have expired the snapshot since it was read.
     Optional<Long> head = version.current().map(SnapshotEntry::id);
     if (head.filter(table.refresh().snapshots()::containsKey).isPresent()) {
-      return Finding.damage(table.name().toString(), message);
+      return Finding.damage(message);
     }
     return Finding.info(
         Finding.Code.NOT_CHECKED, message, "The snapshot expired during the probe. Probe again.");

@@ -118,7 +118,6 @@ final class LiveFileCheck {
                             Units.count(duplicates.size(), "file"),
                             Units.count(rows, "row"),
                             first.location()),
-                    "Run 'deice recover %s' before the table is next compacted."
-                        .formatted(table.name())));
+                    "Mend it with deice recover before the table is next compacted."));
   }
 }

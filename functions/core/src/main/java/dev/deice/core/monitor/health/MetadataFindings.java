@@ -235,7 +235,7 @@ record MetadataFindings(
                     Units.count(orphans.files(), "file"),
                     policy.get(PolicyKey.ORPHAN_AGE).value(),
                     StoragePrices.withCost(orphans.bytes())),
-            "Run deice. 'deice plan --audit' lists them first."));
+            "Run the step sweep. A plan with --audit lists them first."));
   }
 
   private String commitsAnHour() {

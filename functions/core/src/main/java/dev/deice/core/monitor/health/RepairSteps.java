@@ -6,7 +6,22 @@ import java.util.List;
 
 /** Maps a finding to the steps that fix it. */
 public final class RepairSteps {
+  static final String RECOVER = "deice recover shows whether the file can be mended.";
+
   private RepairSteps() {}
+
+  /** Whether the finding is of damage, which no step mends. */
+  public static boolean needsRecover(Finding finding) {
+    return switch (finding.code()) {
+      case TABLE_DAMAGED, DUPLICATE_FILES, WRONG_RECORDS -> true;
+      default -> finding.remedy().equals(RECOVER);
+    };
+  }
+
+  /** Whether compaction's usual thresholds may leave the deletes that the finding counts. */
+  public static boolean needsEveryDeleteApplied(Finding finding) {
+    return finding.remedy().equals(FileFindings.COMPACT_ALL_DELETES);
+  }
 
   /** Returns the steps in run order, or none if the fix needs a person or another engine. */
   public static List<Step> of(Finding.Code code) {

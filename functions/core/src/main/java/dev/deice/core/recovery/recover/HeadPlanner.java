@@ -302,8 +302,8 @@ record HeadPlanner(TableVersion version, Evidence evidence, boolean deep) {
         .filter(before -> evidence.survey().damage(before).isEmpty())
         .map(
             before ->
-                " A compaction wrote it, and snapshot %d still has its rows: copy them from there, or abandon the later commits with 'deice rollback %s --to %d'."
-                    .formatted(before.id(), evidence.table().name(), before.id()))
+                " A compaction wrote it, and snapshot %d still has its rows: copy them from there, or roll back to it, which abandons the later commits."
+                    .formatted(before.id()))
         .orElse("");
   }
 

@@ -229,13 +229,12 @@ final class MetadataReset {
         Cure.loss(
             Cure.Kind.DROP_COMMIT,
             snapshot.manifestList(),
-            "Snapshot %d of %s, which added %s and removed %s, was a lost commit or a failed one. Once it is tagged, query the tag, and if it belongs in the table run 'deice rollback %s --to %s --apply'."
+            "Snapshot %d of %s, which added %s and removed %s, was a lost commit or a failed one. Once it is tagged, query the tag, and if it belongs in the table, roll back with --to %s."
                 .formatted(
                     snapshot.id(),
                     Instant.ofEpochMilli(snapshot.timestamp()),
                     Units.count(FileEntry.rows(added), "row"),
                     Units.count(removedRows),
-                    table.name(),
                     tag));
     String partitions =
         added.stream()

@@ -208,11 +208,8 @@ public final class Recover {
       return Optional.of(
           new Problem(
               ErrorCode.LOSS_NOT_ACCEPTED,
-              "Mending %s changes what readers see, so nothing was changed. If a backup has the lost files, put them back first. Otherwise run 'deice recover %s%s --apply --accept-loss'."
-                  .formatted(
-                      context.name(),
-                      context.name(),
-                      (options.deep() ? " --deep" : "") + (options.adopt() ? " --adopt" : ""))));
+              "Mending %s changes what readers see, so nothing was changed. If a backup has the lost files, put them back first. Otherwise repeat this command with --apply --accept-loss."
+                  .formatted(context.name())));
     }
     return Optional.empty();
   }

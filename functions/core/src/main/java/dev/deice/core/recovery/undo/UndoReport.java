@@ -33,6 +33,14 @@ public record UndoReport(
     @Nullable String protectedUntil,
     Map<Kind, Long> lostCounts,
     List<Lost> lost) {
+  public boolean bringsBackAnything() {
+    return files.files() > 0
+        || snapshots > 0
+        || !refs.isEmpty()
+        || statistics > 0
+        || logEntries > 0;
+  }
+
   /** {@code name} is a location, a snapshot's id or a ref's name. */
   public record Lost(Kind kind, String name, String why) {}
 

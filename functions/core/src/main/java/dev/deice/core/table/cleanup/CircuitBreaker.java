@@ -25,7 +25,7 @@ record CircuitBreaker(Policy policy, FileTotals stored) {
     if (trips(unexplained)) {
       throw new DeiceException(
           ErrorCode.TOO_MANY_ORPHANS,
-          "%s of %s (%s of %s) in %s appear in no manifest, past or present. That is over maxOrphanShare (%s) or maxOrphanFileShare (%s), and is what a wrong location looks like, so nothing was changed. List them with 'deice plan --accept-orphans --audit'. If they really are orphans, run once with --accept-orphans (in the stack, \"acceptOrphans\": true)."
+          "%s of %s (%s of %s) in %s appear in no manifest, past or present. That is over maxOrphanShare (%s) or maxOrphanFileShare (%s), and is what a wrong location looks like, so nothing was changed. A plan with --accept-orphans --audit lists them. If they really are orphans, run once with --accept-orphans (in the stack, \"acceptOrphans\": true)."
               .formatted(
                   Units.count(unexplained.files()),
                   Units.count(stored.files(), "data file"),

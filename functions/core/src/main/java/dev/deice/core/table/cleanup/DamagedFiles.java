@@ -44,9 +44,8 @@ final class DamagedFiles {
     if (exists()) {
       throw new DeiceException(
           ErrorCode.TABLE_DAMAGED,
-          "%s is damaged in %s that it retains. %s Run 'deice recover %s'. A run stops when it meets damage in a snapshot that it keeps; damage in older snapshots goes when they expire."
-              .formatted(
-                  table, Units.count(files.size(), "file"), String.join(" ", examples), table));
+          "%s is damaged in %s that it retains. %s A run stops when it meets damage in a snapshot that it keeps; damage in older snapshots goes when they expire."
+              .formatted(table, Units.count(files.size(), "file"), String.join(" ", examples)));
     }
   }
 }

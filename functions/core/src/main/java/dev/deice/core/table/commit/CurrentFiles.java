@@ -51,8 +51,8 @@ public final class CurrentFiles {
   static DeiceException damaged(OpenTable open, DeiceException badFile) {
     return new DeiceException(
         ErrorCode.TABLE_DAMAGED,
-        "%s is damaged, so deice does not rewrite it. %s Run 'deice recover %s'."
-            .formatted(open.name(), badFile.getMessage(), open.name()),
+        "%s is damaged, so deice does not rewrite it. %s"
+            .formatted(open.name(), badFile.getMessage()),
         badFile);
   }
 }

@@ -86,7 +86,7 @@ public record MovedTableGuard(OpenTable table) {
           && table.refresh().file().equals(ours.file())) {
         throw new DeiceException(
             ErrorCode.TABLE_MOVED,
-            "%s is a commit to %s that the catalog never recorded. If the table lives in another catalog now, remove this entry without purging. If a writer died in mid-commit, the next commit clears this, or run 'deice run %s --adopt' once."
+            "%s is a commit to %s that the catalog never recorded. If the table lives in another catalog now, remove this entry without purging. If a writer died in mid-commit, the next commit clears this, or run once on %s alone with --adopt."
                 .formatted(file.location(), table.name(), table.name()));
       }
     }

@@ -110,7 +110,7 @@ public final class TableGuards {
         && !table.version().properties().containsKey(OwnershipProperties.FILE)) {
       throw new DeiceException(
           ErrorCode.TABLE_MOVED,
-          "%s was written by a Hadoop catalog, which may still own %s. If nothing writes through it any more, make sure that this catalog has the highest v-number in that folder, then run 'deice run %s --adopt' once. For a damaged table, give --adopt to recover instead."
+          "%s was written by a Hadoop catalog, which may still own %s. If nothing writes through it any more, make sure that this catalog has the highest v-number in that folder, then run once on %s alone with --adopt. For a damaged table, give --adopt to recover instead."
               .formatted(table.version().file(), table.name(), table.name()));
     }
   }

@@ -290,7 +290,7 @@ class RecoverRebuildTest extends RecoverTestBase {
     warehouse.remove(output.location());
 
     assertThat(only(Kind.DROP_DATA_FILE, mendWithLoss()).message())
-        .contains("deice rollback db.people --to " + before);
+        .contains("snapshot " + before + " still has its rows");
     assertThat(ids("deice-recover-" + before)).containsExactly(1, 2, 3);
   }
 

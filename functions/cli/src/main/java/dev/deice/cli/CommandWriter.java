@@ -1,0 +1,127 @@
+package dev.deice.cli;
+
+import static dev.deice.cli.shell.ShellWords.quote;
+
+import dev.deice.cli.shell.SecretWords;
+import dev.deice.cli.shell.ShellWords;
+import dev.deice.cli.terminal.Printable;
+import dev.deice.core.catalog.TableName;
+import dev.deice.core.policy.PolicyKey;
+import dev.deice.core.problem.DeiceException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.OptionSpec;
+
+/**
+ * Writes every command that deice suggests: one line for a POSIX shell, with the catalog, policy
+ * and state folder of the command that is running, and without its secrets.
+ */
+final class CommandWriter {
+  private static final String SQLITE = "jdbc:sqlite:";
+  private static final Set<String> RUN_STEPS = Set.of("run", "plan", "doctor", "erase");
+
+  private final CommandSpec running;
+  private final SecretWords secrets = new SecretWords(System.getenv());
+  private final String program = ShellWords.program();
+
+  CommandWriter(CommandSpec running) {
+    this.running = running;
+  }
+
+  String runningCommand() {
+    return running.name();
+  }
+
+  /** The option's value as it was typed, if the running command was given it. */
+  Optional<String> typed(String option) {
+    return Optional.ofNullable(running.findOption(option))
+        .map(OptionSpec::originalStringValues)
+        .flatMap(values -> values.stream().findFirst());
+  }
+
+  /**
+   * Empty if no line would do exactly this.
+   *
+   * @param own options and their values, which replace those that were typed
+   */
+  Optional<String> write(String command, TableName table, List<String> own) {
+    if (!namesOnlyItself(table)
+        || !typed("--policy").map(CommandWriter::canBeReadAgain).orElse(true)) {
+      return Optional.empty();
+    }
+    // deice strips the space, which keeps the name from being read as an option.
+    String name = (table.toString().startsWith("-") ? " " : "") + table;
+    List<String> words = new ArrayList<>(List.of(program, command, quote(name)));
+    own.forEach(word -> words.add(quote(word)));
+    for (PolicyKey key : PolicyKey.values()) {
+      String flag = PolicyOptions.flag(key);
+      if (matters(key, command) && !own.contains(flag)) {
+        typed(flag).ifPresent(value -> words.add(option(flag, value)));
+      }
+    }
+    typed("--policy").ifPresent(file -> words.add(option("--policy", location(file))));
+    addConnection(words);
+    // The terminal would be shown escapes, which a shell takes for other text.
+    return Optional.of(String.join(" ", words)).filter(line -> Printable.of(line).equals(line));
+  }
+
+  /** A pipe cannot. */
+  static boolean canBeReadAgain(String file) {
+    return !file.matches("/(dev/(fd/|stdin)|proc/).*");
+  }
+
+  /** A catalog can hold a name that, when typed, is a pattern or another table's name. */
+  private static boolean namesOnlyItself(TableName table) {
+    try {
+      return !table.hasWildcard() && TableName.parse(table.toString()).equals(table);
+    } catch (DeiceException invalid) {
+      return false;
+    }
+  }
+
+  private boolean matters(PolicyKey key, String command) {
+    // The predicate of an erasure is personal data.
+    if (key == PolicyKey.WHERE && runningCommand().equals("erase")) {
+      return false;
+    }
+    return RUN_STEPS.contains(command)
+        ? !key.topic().steps().isEmpty()
+        : key.topic() == PolicyKey.Topic.RETENTION;
+  }
+
+  private void addConnection(List<String> words) {
+    typed("--catalog")
+        .ifPresent(
+            catalog -> words.add("--catalog " + secrets.address("catalog", anchored(catalog))));
+    typed("--warehouse")
+        .ifPresent(place -> words.add("--warehouse " + secrets.address("warehouse", place)));
+    Map<String, String> properties = running.findOption("--property").getValue();
+    properties
+        .keySet()
+        .forEach(key -> words.add("--property " + secrets.property(key, properties)));
+    for (String flag : List.of("--catalog-name", "--workgroup", "--output-location")) {
+      typed(flag).ifPresent(value -> words.add(option(flag, value)));
+    }
+    typed("--state-dir").ifPresent(folder -> words.add(option("--state-dir", location(folder))));
+  }
+
+  private static String option(String flag, String value) {
+    return flag + (value.startsWith("-") ? "=" : " ") + quote(value);
+  }
+
+  /** The line may be pasted in another folder. */
+  static String location(String typed) {
+    return typed.contains("://") ? typed : ShellWords.absolute(typed);
+  }
+
+  private static String anchored(String catalog) {
+    String address = catalog.strip();
+    return address.matches(SQLITE + "(?!file:)[^:/].*")
+        ? SQLITE + ShellWords.absolute("") + "/" + address.substring(SQLITE.length())
+        : address;
+  }
+}
