@@ -3,18 +3,19 @@ package dev.deice.cli;
 import dev.deice.cli.page.ReportPage;
 import dev.deice.cli.terminal.Printable;
 import dev.deice.cli.terminal.ReportText;
+import dev.deice.core.monitor.fleet.FleetReport;
 import dev.deice.core.monitor.schedule.ScheduledWork;
 import dev.deice.core.policy.PolicyKey;
 import dev.deice.core.problem.DeiceException;
 import dev.deice.core.problem.ErrorCode;
 import dev.deice.core.run.TableWork;
-import dev.deice.core.run.report.Report;
 import dev.deice.core.run.report.TableReport;
 import dev.deice.core.table.figures.PartitionFigures;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Clock;
 import java.util.List;
 import java.util.Set;
 import picocli.CommandLine.Command;
@@ -70,7 +71,8 @@ final class ReportCommand extends ParallelCommand {
   int finish(List<TableReport> reports) {
     PrintWriter err = spec.commandLine().getErr();
     try {
-      Files.writeString(out, ReportPage.of(new Report(reports)));
+      Files.writeString(
+          out, ReportPage.of(FleetReport.of(spec.name(), reports, Clock.systemUTC())));
     } catch (IOException e) {
       // Throwing would make --json print a second document.
       err.println(

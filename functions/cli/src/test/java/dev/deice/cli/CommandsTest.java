@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.deice.cli.demo.DemoTable;
 import dev.deice.core.runtime.ProgressListener;
+import dev.deice.core.runtime.text.GzipJson;
 import dev.deice.core.runtime.text.Json;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -15,11 +16,13 @@ import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Base64;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.StringUtils;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -61,7 +64,12 @@ class CommandsTest {
     assertThat(report.status()).isZero();
     assertThat(report.out().lines())
         .containsExactly("logs.requests: warning SNAPSHOTS_OVERDUE", "Wrote " + page);
-    assertThat(Files.readString(page)).contains("5 of 10 snapshots should have expired");
+    String packed =
+        StringUtils.substringBetween(Files.readString(page), "application/gzip\">", "<");
+    assertThat(GzipJson.readIfValid(Base64.getDecoder().decode(packed), JsonNode.class))
+        .get()
+        .asString()
+        .contains("5 of 10 snapshots should have expired");
   }
 
   @Test

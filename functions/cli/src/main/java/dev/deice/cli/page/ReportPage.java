@@ -3,8 +3,8 @@ package dev.deice.cli.page;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.deice.cli.terminal.Printable;
-import dev.deice.core.run.report.Report;
+import dev.deice.core.monitor.fleet.FleetReport;
+import dev.deice.core.runtime.text.GzipJson;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -19,9 +19,9 @@ public final class ReportPage {
 
   private ReportPage() {}
 
-  public static String of(Report report) {
+  public static String of(FleetReport report) {
     String style = resource("page.css");
-    String script = resource("page.js");
+    String script = resource("charts.js") + resource("page.js");
     String license = resource(CHART_JS + "LICENSE.md");
     String chart =
         resource(CHART_JS + "dist/chart.umd.js").replaceFirst("//# sourceMappingURL=.*", "");
@@ -34,8 +34,8 @@ public final class ReportPage {
                 "libraryHash", hash(library),
                 "script", script,
                 "scriptHash", hash(script),
-                // Escaped, so that a table name cannot close the element that holds the data.
-                "report", Printable.json(report).replace("<", "\\u003c")))
+                // Small for thousands of tables, and no name can close the element that holds it.
+                "report", Base64.getEncoder().encodeToString(GzipJson.bytes(report))))
         .setDisableSubstitutionInValues(true)
         .replace(resource("page.html"));
   }

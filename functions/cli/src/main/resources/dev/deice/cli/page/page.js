@@ -1,18 +1,17 @@
 // @ts-check
-/* global Chart */
 // Draws the report from the document that `deice probe --json` prints. Names and messages only
 // ever become text nodes.
 "use strict";
 
 /**
- * @typedef {{code: string, severity: string, message: string, remedy: string}} Finding
- * @typedef {{table: string, findings: Finding[], error: ?{code: string, message: string}, health?: Health}} Table
+ * @typedef {{code: string, severity: string, message: string, remedy: string, command?: string}} Finding
+ * @typedef {{table: string, severity: ?string, findings: Finding[],
+ *     error: ?{code: string, message: string, command?: string}, health?: Health}} Table
  * @typedef {Record<string, any>} Health The figures that docs/health.md lists.
  * @typedef {[name: string, value: string, note?: string]} Fact
- * @typedef {{label: string, data: number[], tone: string}} Series
- * @typedef {{title: string, note: string, kind: "bars" | "rows" | "lines", labels: string[],
- *     series: Series[], unit: (value: number) => string}} Plot
  */
+
+const ROWS_AT_ONCE = 100;
 
 /** @param {number} value */
 const count = (value) => value.toLocaleString("en-US", { maximumFractionDigits: 1 });
@@ -52,7 +51,13 @@ function element(tag, style, ...children) {
 const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
 /** @type {(table: Table) => ?number} */
-const waste = ({ health }) => health?.reclaimable?.total.bytes ?? health?.metadata.superseded?.bytes ?? null;
+const waste = ({ health }) => health?.wasteBytes ?? null;
+
+/** @type {(table: Table) => ?number} */
+const stored = ({ health }) => health?.storage?.total.bytes ?? null;
+
+/** @type {(table: Table) => ?number} */
+const cost = ({ health }) => health?.storage?.dollarsPerMonth ?? null;
 
 /** @type {(table: Table, severity: string) => number} */
 const found = (table, severity) => table.findings.filter((each) => each.severity === severity).length;
@@ -78,141 +83,6 @@ function facts({ snapshots, metadata, storage, dataFiles, deletes, sortOrder, re
     sortOrder?.meanDepth && ["Sort overlap", `${count(sortOrder.meanDepth)} deep`, `on ${sortOrder.key}`],
     reclaimable?.orphans && ["Orphans", bytes(reclaimable.orphans.bytes), counted(reclaimable.orphans.files, "file")],
   ].filter(Boolean);
-}
-
-/** @type {(health: Health) => Plot} */
-function storagePlot({ storage, dataFiles }) {
-  const live = dataFiles && Math.min(dataFiles.bytes, storage.data.bytes);
-  const parts = [
-    ...(dataFiles ? [["Live data", live], ["Other data", storage.data.bytes - live]] : [["Data", storage.data.bytes]]),
-    ["Metadata files", storage.tableMetadata.bytes],
-    ["Manifest lists", storage.manifestLists.bytes],
-    ["Manifests", storage.manifests.bytes],
-    ["Other metadata", storage.statistics.bytes + storage.otherMetadata.bytes],
-  ];
-  return {
-    title: "Storage",
-    note: `${counted(storage.total.files, "file")}, ${dollars(storage.dollarsPerMonth)} a month`,
-    kind: "rows",
-    labels: parts.map(([name, size]) => `${name}, ${bytes(size)}`),
-    series: [{ label: "Stored", data: parts.map(([, size]) => size), tone: "--main" }],
-    unit: bytes,
-  };
-}
-
-/** @type {(health: Health) => Plot} */
-function sizePlot({ dataFiles }) {
-  /** @type {{fromBytes: number, toBytes: ?number, files: number}[]} */
-  const bins = dataFiles.histogram;
-  return {
-    title: "Data files by size",
-    note: `${count(dataFiles.smallFiles)} of ${count(dataFiles.files)} are small; the target is ${bytes(dataFiles.targetBytes)}`,
-    kind: "bars",
-    labels: bins.map((bin) => (bin.toBytes ? `< ${bytes(bin.toBytes)}` : `≥ ${bytes(bin.fromBytes)}`)),
-    series: [{ label: "Files", data: bins.map((bin) => bin.files), tone: "--main" }],
-    unit: count,
-  };
-}
-
-/** @type {(health: Health) => Plot} */
-function timelinePlot({ snapshots }) {
-  /** @type {{start: string, seconds: number, snapshots: number, expirable: number}[]} */
-  const periods = snapshots.timeline;
-  const seconds = periods[0].seconds;
-  const format = new Intl.DateTimeFormat("en-GB", {
-    timeZone: "UTC",
-    month: "short",
-    day: "numeric",
-    ...(seconds < 6 * 3600 && { hour: "2-digit", minute: "2-digit" }),
-  });
-  return {
-    title: "Snapshots by age",
-    note: `each bar is ${span(seconds)}, in UTC`,
-    kind: "bars",
-    labels: periods.map((each) => format.format(new Date(each.start))),
-    series: [
-      { label: "Due to expire", data: periods.map((each) => each.expirable), tone: "--waste" },
-      { label: "Retained", data: periods.map((each) => each.snapshots - each.expirable), tone: "--main" },
-    ],
-    unit: count,
-  };
-}
-
-/** @type {(health: Health) => Plot} */
-function forecastPlot({ forecast, storage }) {
-  /** @type {{day: number, addedBytes: number}[]} */
-  const points = forecast.curve;
-  const today = storage?.tableMetadata.bytes ?? 0;
-  return {
-    title: storage ? "Metadata files to come" : "Metadata files to come, beyond today's",
-    note: forecast.settled
-      ? `${dollars(forecast.in90Days.addedDollarsPerMonth)} a month more by day 90`
-      : "from under a day of commits, which may be a burst",
-    kind: "lines",
-    labels: points.map((point) => (point.day ? `day ${point.day}` : "today")),
-    series: [
-      { label: "No maintenance", data: points.map((point) => today + point.addedBytes), tone: "--waste" },
-      { label: "Daily, once level", data: points.map(() => forecast.maintained.storedBytes), tone: "--main" },
-    ],
-    unit: bytes,
-  };
-}
-
-/** @param {Plot} plot */
-function chartSettings({ kind, labels, series, unit }) {
-  /** @param {string} name */
-  const colour = (name) => () => getComputedStyle(document.documentElement).getPropertyValue(name);
-  const stacked = kind !== "lines";
-  const names = {
-    stacked,
-    grid: { display: false },
-    ticks: { color: colour("--quiet"), ...(labels.length > 10 && { maxRotation: 0, maxTicksLimit: 7, autoSkipPadding: 12 }) },
-  };
-  const values = {
-    stacked,
-    beginAtZero: true,
-    border: { display: false },
-    grid: { color: colour("--line") },
-    ticks: { color: colour("--quiet"), callback: unit, precision: 0, maxRotation: 0, maxTicksLimit: 5, autoSkipPadding: 12 },
-  };
-  return {
-    type: stacked ? "bar" : "line",
-    data: {
-      labels,
-      datasets: series.map(({ label, data, tone }) => ({
-        label,
-        data,
-        backgroundColor: colour(tone),
-        borderColor: colour(tone),
-        pointRadius: 0,
-      })),
-    },
-    options: {
-      animation: false,
-      maintainAspectRatio: false,
-      indexAxis: kind === "rows" ? "y" : "x",
-      interaction: { mode: "index", axis: kind === "rows" ? "y" : "x", intersect: false },
-      scales: kind === "rows" ? { x: values, y: names } : { x: names, y: values },
-      plugins: {
-        legend: { display: series.length > 1, align: "end", labels: { color: colour("--quiet"), boxWidth: 12 } },
-        tooltip: { callbacks: { label: (/** @type {any} */ item) => `${item.dataset.label}: ${unit(item.raw)}` } },
-      },
-    },
-  };
-}
-
-/** @type {(parent: HTMLElement, plot: Plot) => void} */
-function draw(parent, plot) {
-  const canvas = element("canvas", "");
-  const spoken = plot.series.map(
-    ({ label, data }) => `${label}: ${data.map((value, n) => `${plot.labels[n]} ${plot.unit(value)}`).join("; ")}`,
-  );
-  canvas.setAttribute("role", "img");
-  canvas.setAttribute("aria-label", `${plot.title}. ${spoken.join(". ")}`);
-  const caption = element("figcaption", "", plot.title, element("p", "quiet", plot.note));
-  parent.append(element("figure", "", caption, element("div", "plot", canvas)));
-  // Once the page has its layout, which gives the chart its size.
-  queueMicrotask(() => new Chart(canvas, chartSettings(plot)));
 }
 
 /** @type {(caption: string, titles: string[], rows: string[][]) => HTMLElement} */
@@ -246,13 +116,14 @@ function grids({ forecast, partitions }) {
 }
 
 /** @param {Finding} finding */
-const findingView = ({ code, severity, message, remedy }) =>
+const findingView = ({ code, severity, message, remedy, command }) =>
   element(
     "div",
     `finding ${severity}`,
     element("p", "", element("span", "badge", severity), element("code", "", code)),
     element("p", "", message),
     element("p", "quiet", remedy),
+    command ? element("pre", "command", command) : "",
   );
 
 /** @param {Table} table */
@@ -281,68 +152,106 @@ function badges(table) {
   return shown.length > 0 ? shown : [element("span", "badge healthy", "no warnings")];
 }
 
+/** @type {(table: Table) => string | undefined} */
+const worstCode = ({ error, findings, severity }) =>
+  error?.code ?? findings.find((each) => each.severity === severity && severity !== "info")?.code;
+
 /**
  * A table's charts wait until it is opened, so that thousands of tables stay quick.
- * @type {(table: Table, mostWaste: number, open: boolean) => HTMLElement}
+ * @type {(table: Table) => HTMLElement}
  */
-function tableView(table, mostWaste, open) {
-  const wasted = waste(table);
-  const bar = element("span", "");
-  bar.style.width = `${(100 * (wasted ?? 0)) / mostWaste}%`;
+function tableView(table) {
+  /** @type {(value: ?number, unit: (value: number) => string) => HTMLElement} */
+  const figure = (value, unit) => (value === null ? element("span", "quiet", "–") : element("span", "", unit(value)));
   const summary = element(
     "summary",
-    "",
-    element("span", "title", element("span", "name", table.table), ...badges(table)),
-    wasted === null ? element("span", "quiet", "not measured") : element("strong", "", bytes(wasted)),
-    element("span", "bar", bar),
+    "row",
+    element("span", "title", element("span", "name", table.table), ...badges(table), element("code", "", worstCode(table) ?? "")),
+    figure(stored(table), bytes),
+    figure(waste(table), bytes),
+    figure(cost(table), dollars),
   );
   const view = element("details", "", summary);
-  if (open) {
-    view.toggleAttribute("open");
-    view.append(bodyView(table));
-  } else {
-    view.addEventListener("toggle", () => view.append(bodyView(table)), { once: true });
-  }
+  view.addEventListener("toggle", () => view.append(bodyView(table)), { once: true });
   return view;
 }
 
-/** @type {(tables: Table[]) => Fact[]} */
-function totals(tables) {
-  /** @param {(table: Table) => ?number} figure */
-  const sum = (figure) => tables.reduce((total, table) => total + (figure(table) ?? 0), 0);
-  const failed = sum((table) => (table.error ? 1 : 0));
-  const stored = sum((table) => table.health?.storage?.total.bytes);
-  /** @type {Fact[]} */
-  const listed = [
-    ["Stored", bytes(stored), `${dollars(sum((table) => table.health?.storage?.dollarsPerMonth))} a month`],
-    ["Wasted", bytes(sum(waste)), `${percent(sum(waste) / stored)} of what is stored`],
-  ];
-  return [
-    ["Tables", count(tables.length), failed ? `${count(failed)} could not be read` : "all were read"],
-    ["Findings", `${count(sum((table) => found(table, "critical")))} critical`, counted(sum((table) => found(table, "warning")), "warning")],
-    ...(stored > 0 ? listed : []),
-  ];
-}
+/** @type {(summary: Record<string, any>) => Fact[]} */
+const totals = ({ tables, failed, health, storedBytes, dollarsPerMonth, wasteBytes }) =>
+  [
+    ["Tables", count(tables), failed ? `${count(failed)} failed` : "all were read"],
+    ["Health", `${count(health.critical)} critical`, `${count(health.warning)} with warnings`],
+    storedBytes && ["Stored", bytes(storedBytes), `${dollars(dollarsPerMonth)} a month`],
+    storedBytes && ["Waste", bytes(wasteBytes ?? 0), `${percent(wasteBytes / storedBytes)} of what is stored`],
+  ].filter(Boolean);
 
-/** @param {Table[]} tables */
-function show(tables) {
-  const measuredAt = tables.find((table) => table.health)?.health?.measuredAt;
-  byId("measured").append(measuredAt ? `Measured ${measuredAt.slice(0, 16).replace("T", " at ")} UTC` : "");
-  byId("totals").append(...totals(tables).map(factView));
-  tables.sort(
-    (a, b) =>
-      Number(Boolean(b.error)) - Number(Boolean(a.error)) ||
-      (waste(b) ?? 0) - (waste(a) ?? 0) ||
-      found(b, "critical") - found(a, "critical") ||
-      found(b, "warning") - found(a, "warning"),
+/**
+ * Each ranks the highest first. Ties keep the order by health, waste, cost and name.
+ * @type {Record<string, (table: Table) => ?number>}
+ */
+const RANKS = {
+  // The cost in dollars is rounded, and follows the size.
+  cost: stored,
+  waste,
+  health: ({ severity }) => ["warning", "critical"].indexOf(severity ?? ""),
+};
+
+/** @type {(tables: Table[], rank: string) => Table[]} */
+const ranked = (tables, rank) =>
+  [...tables].sort(
+    rank === "name" ? (a, b) => a.table.localeCompare(b.table) : (a, b) => (RANKS[rank](b) ?? -1) - (RANKS[rank](a) ?? -1),
   );
-  const worst = tables.find((table) => table.health) ?? tables[0];
-  const mostWaste = waste(worst) || 1;
-  tables.forEach((table) => byId("tables").append(tableView(table, mostWaste, table === worst)));
+
+/** @type {(table: Table, words: string[]) => boolean} */
+function matches({ table, severity, error, findings }, words) {
+  const signs = findings.map((each) => `${each.severity} ${each.code}`);
+  const text = [table, severity, error ? `failed ${error.code}` : "", ...signs].join(" ").toLowerCase();
+  return words.every((word) => text.includes(word));
 }
 
-Chart.defaults.font.family = "system-ui, sans-serif";
-matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () =>
-  Object.values(Chart.instances).forEach((/** @type {any} */ chart) => chart.update()),
-);
-show(JSON.parse(byId("report").textContent ?? "").tables);
+/** @param {Table[]} all */
+function showTables(all) {
+  const tables = ["name", "cost", "waste", "health"].reduce(ranked, all);
+  const [filter, rank] = /** @type {HTMLInputElement[]} */ ([byId("filter"), byId("rank")]);
+  /** @type {Map<Table, HTMLElement>} */
+  const views = new Map();
+  /** @type {(table: Table) => HTMLElement} */
+  const view = (table) => views.get(table) ?? /** @type {HTMLElement} */ (views.set(table, tableView(table)).get(table));
+  /** @type {Table[]} */
+  let chosen = [];
+
+  function showMore() {
+    const from = byId("tables").childElementCount;
+    byId("tables").append(...chosen.slice(from, from + ROWS_AT_ONCE).map(view));
+    const shown = byId("tables").childElementCount;
+    const matching = chosen.length < all.length ? ` that match, out of ${count(all.length)}` : "";
+    byId("shown").textContent =
+      shown === all.length ? "" : shown ? `${count(shown)} of ${counted(chosen.length, "table")}${matching}` : "No table matches.";
+    byId("more").hidden = shown === chosen.length;
+  }
+
+  function choose() {
+    const words = filter.value.toLowerCase().split(/\s+/);
+    chosen = ranked(tables, rank.value).filter((table) => matches(table, words));
+    byId("tables").replaceChildren();
+    showMore();
+  }
+
+  filter.addEventListener("input", choose);
+  rank.addEventListener("change", choose);
+  byId("more").addEventListener("click", showMore);
+  choose();
+  byId("controls").hidden = all.length < 2;
+  if (all.length === 1) view(all[0]).toggleAttribute("open");
+}
+
+async function show() {
+  const packed = Uint8Array.from(atob(byId("report").textContent ?? ""), (each) => each.charCodeAt(0));
+  /** @type {{version: string, generatedAt: string, summary: object, tables: Table[]}} */
+  const { version, generatedAt, summary, tables } = await new Response(new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+  byId("measured").append(`Measured ${generatedAt.slice(0, 16).replace("T", " at ")} UTC by deice ${version}`);
+  byId("totals").append(...totals(summary).map(factView));
+  showTables(tables);
+}
+
+show().catch((error) => byId("measured").append(`This browser could not show the report: ${error}`));

@@ -28,8 +28,8 @@ final class Browser {
 
   private Browser() {}
 
-  /** What viewer.html sees of the report: on a dark phone, and on a light desktop. */
-  static JsonNode view(Path report, Path profile) throws IOException {
+  /** What viewer.html sees of a small report, on a phone and on a desktop, and of a large one. */
+  static JsonNode view(Path report, String lake, Path profile) throws IOException {
     Command chromium = Command.of(program());
     if (new UnixSystem().getUid() == 0) {
       // It does not start as root otherwise.
@@ -40,6 +40,7 @@ final class Browser {
     try (InputStream viewer = Browser.class.getResourceAsStream("viewer.html")) {
       serve(server, "/viewer.html", viewer.readAllBytes());
       serve(server, "/report.html", Files.readAllBytes(report));
+      serve(server, "/lake.html", lake.getBytes(UTF_8));
       server.start();
       Command.Result shown =
           chromium
