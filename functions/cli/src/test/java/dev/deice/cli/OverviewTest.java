@@ -94,9 +94,15 @@ class OverviewTest {
             "logs.b_bloated: warning\n",
             "logs.c_lost: damaged\n",
             "3 tables: 1 damaged, 1 warning, 1 ok\n");
+  }
+
+  @Test
+  void aCommandThatCannotSeeDamageCallsNoTableOk() {
     assertThat(probe("--no-listing").words())
         .startsWith("Table Health Snapshots Findings\n")
-        .contains("damage would not show");
+        .contains("logs.c_lost no warnings", "damage would not show");
+    assertThat(deice("doctor", "*.*").out()).endsWith("3 tables: 3 ready\n");
+    assertThat(deice("history", "logs.c_lost").out()).startsWith("logs.c_lost: history\n");
   }
 
   @Test

@@ -15,6 +15,9 @@ enum Condition {
   WARNING,
   INTERRUPTED,
   SKIPPED,
+  /** Like the next, this stands for {@link #OK} where the command does not look for damage. */
+  READY,
+  NO_WARNINGS,
   OK;
 
   static Condition of(TableReport table) {
@@ -34,7 +37,14 @@ enum Condition {
     return switch (table.status()) {
       case UNFINISHED -> UNFINISHED;
       case SKIPPED -> SKIPPED;
-      case OK, FAILED -> severity == Finding.Severity.WARNING ? WARNING : OK;
+      case OK, FAILED -> severity == Finding.Severity.WARNING ? WARNING : well(table);
     };
+  }
+
+  private static Condition well(TableReport table) {
+    if (table.checks() != null) {
+      return READY;
+    }
+    return ReportText.isMetadataOnly(table) ? NO_WARNINGS : OK;
   }
 }
