@@ -176,6 +176,18 @@ class PublishMetricsTest {
   }
 
   @Test
+  void anAbridgedTableKeepsItsSeverity() {
+    var bloat = Finding.critical(Finding.Code.METADATA_BLOAT, "x".repeat(150_000), "Run.");
+    var table = TableReport.readOnly(TableName.parse("db.t"), null, List.of(bloat), null, null);
+
+    ExecutionOutput output = ExecutionOutput.stored(List.of(table), "there");
+
+    assertThat(output.shortened()).isTrue();
+    assertThat(output.tables().get(0).get("findings")).isEmpty();
+    assertThat(output.tables().get(0).get("severity").asText()).isEqualTo("critical");
+  }
+
+  @Test
   void aTopicThatRefusesFailsTheProbeButStopsNoRepairAndLosesNoNews() {
     TableName table = TableName.parse("db.t");
     var bloat = Finding.critical(Finding.Code.METADATA_BLOAT, "Bloated.", "Run.");

@@ -1,5 +1,6 @@
 package dev.deice.cli.terminal;
 
+import dev.deice.core.monitor.fleet.FleetSummary;
 import dev.deice.core.recovery.undo.UndoWindow;
 import dev.deice.core.run.report.TableReport;
 import dev.deice.core.runtime.text.Units;
@@ -36,7 +37,7 @@ final class FreedText {
           "until a lifecycle rule expires them after %s%s"
               .formatted(days.get(0) == most ? "" : "up to ", Units.count(most, "day"));
     }
-    long bytes = OverviewColumn.total(versioned, OverviewColumn::deletedBytes).orElse(0L);
+    long bytes = FleetSummary.total(versioned, OverviewColumn::deletedBytes).orElse(0L);
     return Optional.of(
         "Deleting frees nothing yet on a versioned bucket: the files (%s) stay stored and billed %s."
             .formatted(Units.bytes(bytes), end));

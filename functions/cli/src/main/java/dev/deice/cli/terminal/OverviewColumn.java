@@ -1,5 +1,6 @@
 package dev.deice.cli.terminal;
 
+import dev.deice.core.monitor.fleet.FleetSummary;
 import dev.deice.core.policy.Step;
 import dev.deice.core.run.report.StepReport;
 import dev.deice.core.run.report.TableReport;
@@ -58,18 +59,13 @@ record OverviewColumn(
                 Units::count),
             new OverviewColumn(
                 plan ? "To delete" : "Deleted", OverviewColumn::deletedBytes, Units::bytes))
-        .filter(column -> total(tables, column.figure).isPresent())
+        .filter(column -> FleetSummary.total(tables, column.figure).isPresent())
         .toList();
   }
 
   /** The sum of the figures that are known. */
   String cell(List<TableReport> tables) {
-    return total(tables, figure).map(unit::apply).orElse("-");
-  }
-
-  static Optional<Long> total(
-      List<TableReport> tables, Function<TableReport, Optional<Long>> figure) {
-    return tables.stream().flatMap(table -> figure.apply(table).stream()).reduce(Long::sum);
+    return FleetSummary.total(tables, figure).map(unit::apply).orElse("-");
   }
 
   /** A run shows how many it expired instead. */

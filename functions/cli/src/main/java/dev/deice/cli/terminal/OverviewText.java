@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 
+import dev.deice.core.monitor.fleet.FleetSummary;
 import dev.deice.core.problem.Finding;
 import dev.deice.core.problem.Problem;
 import dev.deice.core.run.report.TableReport;
@@ -148,7 +149,7 @@ public final class OverviewText {
       notes.add(
           "No files were listed, so size, waste and cost are unknown, and damage would not show.");
     }
-    OverviewColumn.total(tables, TableReport::wasteBytes)
+    FleetSummary.total(tables, TableReport::wasteBytes)
         .ifPresent(bytes -> notes.add(waste(tables, bytes)));
     FreedText.of(tables).ifPresent(notes::add);
     if (tables.stream().anyMatch(table -> !table.alarms().isEmpty())) {

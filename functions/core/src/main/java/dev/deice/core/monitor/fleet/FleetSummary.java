@@ -133,7 +133,8 @@ public record FleetSummary(
         health);
   }
 
-  private static Optional<Long> total(
+  /** The sum over the tables that have the figure. Empty if none has. */
+  public static Optional<Long> total(
       List<TableReport> tables, Function<TableReport, Optional<Long>> figure) {
     return tables.stream().flatMap(table -> figure.apply(table).stream()).reduce(Long::sum);
   }
