@@ -2,14 +2,13 @@ package dev.deice.aws;
 
 import dev.deice.core.catalog.CatalogEntry;
 import dev.deice.core.catalog.CatalogListingCache;
+import dev.deice.core.catalog.CatalogVisitor;
 import dev.deice.core.catalog.PointerCatalog;
 import dev.deice.core.catalog.TableName;
 import dev.deice.core.problem.DeiceException;
 import dev.deice.core.problem.ErrorCode;
 import dev.deice.core.runtime.ParallelTasks;
 import java.time.Clock;
-import java.util.ArrayList;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -18,6 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.apache.commons.lang3.StringUtils;
@@ -81,6 +81,42 @@ public final class GlueTableCatalog implements PointerCatalog {
   }
 
   private List<CatalogEntry> list() {
+    Queue<CatalogEntry> entries = new ConcurrentLinkedQueue<>();
+    Queue<DeiceException> denials = new ConcurrentLinkedQueue<>();
+    forEachTable((entry, table) -> entries.add(entry), (name, denial) -> denials.add(denial));
+    // A role may be denied some databases. If it sees no table, the overlap guard cannot work.
+    if (entries.isEmpty() && !denials.isEmpty()) {
+      throw denials.element();
+    }
+    return entries.stream().sorted(Comparator.comparing(CatalogEntry::name)).toList();
+  }
+
+  @Override
+  public void visit(CatalogVisitor visitor) {
+    forEachTable(
+        (entry, table) -> {
+          visitor.entry(entry);
+          if (!isIceberg(table)) {
+            TableName name = entry.name();
+            var folders = new GlueFolders(folder -> visitor.folder(name, folder));
+            folders.ofTable(table);
+            if (!table.partitionKeys().isEmpty()) {
+              unlessDenied(
+                  name,
+                  visitor::unread,
+                  () ->
+                      call(
+                          "glue:GetPartitions",
+                          arns(name),
+                          client -> folders.ofPartitions(client, catalogId, name)));
+            }
+          }
+        },
+        visitor::unread);
+  }
+
+  private void forEachTable(
+      BiConsumer<CatalogEntry, Table> action, BiConsumer<String, DeiceException> denied) {
     List<String> databases =
         call(
             "glue:GetDatabases",
@@ -95,29 +131,32 @@ public final class GlueTableCatalog implements PointerCatalog {
                                 && database.federatedDatabase() == null)
                     .map(Database::name)
                     .toList());
-    Queue<CatalogEntry> entries = new ConcurrentLinkedQueue<>();
-    List<DeiceException> denials = Collections.synchronizedList(new ArrayList<>());
     DATABASES_AT_ONCE.forEach(
         databases,
-        database -> {
-          try {
-            entries.addAll(entries(database));
-          } catch (DeiceException e) {
-            if (e.code() == ErrorCode.PERMISSION_DENIED || e.code() == ErrorCode.LAKE_FORMATION) {
-              denials.add(e);
-            } else if (!isNotFound(e)) {
-              throw e;
-            }
-          }
-        });
-    // A role may be denied some databases. If it sees no table, the overlap guard cannot work.
-    if (entries.isEmpty() && !denials.isEmpty()) {
-      throw denials.get(0);
-    }
-    return entries.stream().sorted(Comparator.comparing(CatalogEntry::name)).toList();
+        database ->
+            unlessDenied(
+                new TableName(database, "*"),
+                denied,
+                () ->
+                    tables(database)
+                        .forEach(table -> action.accept(entry(database, table), table))));
   }
 
-  private List<CatalogEntry> entries(String database) {
+  /** Also skips what has just been dropped. */
+  private static void unlessDenied(
+      TableName name, BiConsumer<String, DeiceException> denied, Runnable listing) {
+    try {
+      listing.run();
+    } catch (DeiceException e) {
+      if (e.code() == ErrorCode.PERMISSION_DENIED || e.code() == ErrorCode.LAKE_FORMATION) {
+        denied.accept(name.toString(), e);
+      } else if (!isNotFound(e)) {
+        throw e;
+      }
+    }
+  }
+
+  private List<Table> tables(String database) {
     var request = GetTablesRequest.builder().catalogId(catalogId).databaseName(database).build();
     return call(
         "glue:GetTables",
@@ -126,7 +165,6 @@ public final class GlueTableCatalog implements PointerCatalog {
             client.getTablesPaginator(request).stream()
                 .flatMap(page -> page.tableList().stream())
                 .filter(table -> table.targetTable() == null)
-                .map(table -> entry(database, table))
                 .toList());
   }
 

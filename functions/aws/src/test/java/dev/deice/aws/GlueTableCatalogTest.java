@@ -3,12 +3,15 @@ package dev.deice.aws;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.mockito.ArgumentMatchers.any;
+import static org.mockito.ArgumentMatchers.eq;
 import static org.mockito.Mockito.CALLS_REAL_METHODS;
 import static org.mockito.Mockito.doAnswer;
 import static org.mockito.Mockito.doReturn;
 import static org.mockito.Mockito.doThrow;
 import static org.mockito.Mockito.mock;
+import static org.mockito.Mockito.verify;
 
+import dev.deice.core.catalog.CatalogVisitor;
 import dev.deice.core.catalog.TableName;
 import dev.deice.core.problem.DeiceException;
 import dev.deice.core.problem.ErrorCode;
@@ -232,6 +235,9 @@ class GlueTableCatalogTest {
         .getTables(any(GetTablesRequest.class));
 
     assertThat(catalog.tables()).map(TableName::toString).containsExactly("db.a", "db.b");
+    CatalogVisitor visitor = mock(CatalogVisitor.class);
+    catalog.visit(visitor);
+    verify(visitor).unread(eq("secret.*"), any());
   }
 
   private static Table.Builder iceberg(String name) {

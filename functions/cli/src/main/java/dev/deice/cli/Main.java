@@ -22,6 +22,7 @@ import picocli.CommandLine.ScopeType;
       VerifyCommand.class,
       DoctorCommand.class,
       ReportCommand.class,
+      UnownedCommand.class,
       EraseCommand.class,
       HistoryCommand.class,
       RollbackCommand.class,

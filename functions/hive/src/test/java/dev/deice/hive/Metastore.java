@@ -22,6 +22,7 @@ import org.apache.hadoop.hive.metastore.RetryingHMSHandler;
 import org.apache.hadoop.hive.metastore.TSetIpAddressProcessor;
 import org.apache.hadoop.hive.metastore.api.Database;
 import org.apache.hadoop.hive.metastore.api.FieldSchema;
+import org.apache.hadoop.hive.metastore.api.Partition;
 import org.apache.hadoop.hive.metastore.api.SerDeInfo;
 import org.apache.hadoop.hive.metastore.api.StorageDescriptor;
 import org.apache.hadoop.hive.metastore.api.Table;
@@ -32,7 +33,7 @@ import org.apache.thrift.transport.TServerSocket;
 /**
  * Hive's own metastore on Derby in the working folder, for the system tests. It registers {@code
  * db.t}, and prints that table's pointer at the start and for each line of input. A line that is
- * not empty is the location of a plain Hive table to create.
+ * not empty is the location of a plain Hive table to create, which gets a partition elsewhere.
  */
 final class Metastore {
   private Metastore() {}
@@ -117,11 +118,15 @@ final class Metastore {
                 0,
                 0,
                 storage,
-                List.of(),
+                List.of(new FieldSchema("day", "string", "")),
                 new HashMap<>(Map.of("EXTERNAL", "TRUE")),
                 null,
                 null,
                 "EXTERNAL_TABLE"));
+        storage.setLocation("s3://lake/hive/partition");
+        Files.createDirectories(Path.of("s3/hive/partition"));
+        handler.add_partition(
+            new Partition(List.of("1"), "db", "backup", 0, 0, storage, new HashMap<>()));
       }
       System.out.println(
           "pointer " + handler.get_table("db", "t").getParameters().get("metadata_location"));

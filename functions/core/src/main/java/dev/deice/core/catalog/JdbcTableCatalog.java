@@ -101,6 +101,14 @@ public final class JdbcTableCatalog implements PointerCatalog {
     return listing.recent();
   }
 
+  @Override
+  public void visit(CatalogVisitor visitor) {
+    entries().forEach(visitor::entry);
+    if (url.startsWith(SQLITE)) {
+      visitor.catalogFile(sqliteFile());
+    }
+  }
+
   private List<CatalogEntry> list() {
     return rows("").stream().map(this::entry).toList();
   }

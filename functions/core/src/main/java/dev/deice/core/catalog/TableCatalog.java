@@ -19,6 +19,11 @@ public interface TableCatalog {
     return entries();
   }
 
+  /** Goes further than {@link #entries}: it has no limit, and names what it has to leave out. */
+  default void visit(CatalogVisitor visitor) {
+    entries().forEach(visitor::entry);
+  }
+
   default List<TableName> tables() {
     return entries().stream().filter(CatalogEntry::maintainable).map(CatalogEntry::name).toList();
   }

@@ -27,6 +27,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.apache.commons.io.FileUtils;
 import org.apache.commons.io.IOUtils;
@@ -63,8 +64,21 @@ public final class LocalStorage implements Storage {
 
   @Override
   public Page list(String prefix, @Nullable String after, @Nullable String token) {
-    Path top = path(Locations.parent(prefix) + "/");
     List<StoredFile> files = new ArrayList<>();
+    walk(
+        prefix,
+        file -> {
+          if (after == null || Locations.LISTING_ORDER.compare(file.location(), after) > 0) {
+            files.add(file);
+          }
+        });
+    files.sort(Comparator.comparing(StoredFile::location, Locations.LISTING_ORDER));
+    return new Page(files, null);
+  }
+
+  /** Like {@link #list}, but in no order, so that it holds no file in memory. */
+  public static void walk(String prefix, Consumer<StoredFile> action) {
+    Path top = path(Locations.parent(prefix) + "/");
     try {
       Files.walkFileTree(
           top,
@@ -79,11 +93,9 @@ public final class LocalStorage implements Storage {
             @Override
             public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
               String location = file.toString();
-              if (attributes.isRegularFile()
-                  && location.startsWith(prefix)
-                  && (after == null || Locations.LISTING_ORDER.compare(location, after) > 0)) {
+              if (attributes.isRegularFile() && location.startsWith(prefix)) {
                 long modified = attributes.lastModifiedTime().toMillis();
-                files.add(new StoredFile(location, attributes.size(), modified));
+                action.accept(new StoredFile(location, attributes.size(), modified));
               }
               return FileVisitResult.CONTINUE;
             }
@@ -99,8 +111,6 @@ public final class LocalStorage implements Storage {
     } catch (IOException e) {
       throw failure("list", prefix, e);
     }
-    files.sort(Comparator.comparing(StoredFile::location, Locations.LISTING_ORDER));
-    return new Page(files, null);
   }
 
   @Override
@@ -209,7 +219,8 @@ public final class LocalStorage implements Storage {
     return failures;
   }
 
-  private static Path path(String location) {
+  /** The absolute path, with its symbolic links left as they are. */
+  public static Path path(String location) {
     try {
       return Path.of(SCHEME.matcher(location).replaceFirst("")).toAbsolutePath();
     } catch (InvalidPathException e) {

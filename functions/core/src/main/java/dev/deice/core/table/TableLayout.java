@@ -21,6 +21,9 @@ public record TableLayout(
   /** How Iceberg begins the name of a partition statistics file. */
   public static final String PARTITION_STATISTICS = "partition-stats-";
 
+  /** The property that names a folder for Flink's pending manifests. */
+  public static final String FLINK_FOLDER = "flink.manifests.location";
+
   private static final String LEASE = ".deice-claim";
   private static final String EXPIRY_MARKER = ".deice-expiry-";
   private static final String ERASURE = ".deice-erasure";
@@ -56,6 +59,16 @@ public record TableLayout(
         .map(properties::get)
         .filter(path -> path != null && !path.isBlank())
         .toList();
+  }
+
+  /** Every folder that a writer of the table may use, as the table spells it. */
+  public static List<String> declaredFolders(String location, Map<String, String> properties) {
+    String base = Locations.withoutTrailingSlash(location);
+    Stream<String> folders =
+        base.isBlank()
+            ? Stream.empty()
+            : Stream.of(base, base + "/data", declaredMetadataFolder(base, properties));
+    return Stream.concat(folders, dataPaths(properties).stream()).toList();
   }
 
   /** The metadata folder as the table spells it. Readers expect that spelling in the next file. */

@@ -15,6 +15,7 @@ import java.io.PrintWriter;
 import java.net.URLEncoder;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -145,6 +146,11 @@ class CatalogsIT extends CatalogTestBase {
       tell(metastore, "s3://lake/" + table.prefix() + "data");
       assertThat(cli.report(1, options, "run", "db.t").at("/error/message").asText())
           .contains("db.backup, a table of another format");
+
+      Stream.of("hive/partition/f", "hive/junk/f")
+          .forEach(key -> cloud.minio().put("lake", key, new byte[1], Instant.now()));
+      assertThat(cli.run(List.of("unowned", "s3://lake/hive", options.get(0))).out())
+          .contains("1 folder of no table", "s3://lake/hive/junk/");
     }
   }
 

@@ -2,6 +2,7 @@ package dev.deice.core.catalog.iceberg;
 
 import dev.deice.core.catalog.CatalogEntry;
 import dev.deice.core.catalog.CatalogListingCache;
+import dev.deice.core.catalog.CatalogVisitor;
 import dev.deice.core.catalog.CommittingCatalog;
 import dev.deice.core.catalog.SecretRedactor;
 import dev.deice.core.catalog.TableName;
@@ -18,6 +19,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.exception.ExceptionUtils;
@@ -85,22 +88,38 @@ abstract class LibraryCatalog implements CommittingCatalog {
 
   @Override
   public List<TableName> tables() {
+    return tables((namespace, denial) -> {});
+  }
+
+  private List<TableName> tables(BiConsumer<String, DeiceException> hidden) {
     return call(
         "list the tables",
         () ->
             identifiers.walk(
                 parent ->
-                    parent.isEmpty() ? namespaces(parent) : unlessHidden(() -> namespaces(parent)),
-                namespace -> unlessHidden(() -> tables(namespace))));
+                    parent.isEmpty()
+                        ? namespaces(parent)
+                        : unlessHidden(parent, this::namespaces, hidden),
+                namespace -> unlessHidden(namespace, this::tables, hidden)));
   }
 
   /** Skips a namespace that this principal may not list, or that has just been dropped. */
-  private static <T> List<T> unlessHidden(Supplier<List<T>> listing) {
+  private <T> List<T> unlessHidden(
+      Namespace namespace,
+      Function<Namespace, List<T>> listing,
+      BiConsumer<String, DeiceException> hidden) {
     try {
-      return listing.get();
+      return listing.apply(namespace);
     } catch (ForbiddenException | NoSuchNamespaceException e) {
+      hidden.accept(namespace + ".*", failure("list " + namespace, ErrorCode.CATALOG_ERROR, e));
       return List.of();
     }
+  }
+
+  @Override
+  public void visit(CatalogVisitor visitor) {
+    tables(visitor::unread)
+        .forEach(name -> visitor.entry(new CatalogEntry(name, true, null, null)));
   }
 
   @Override

@@ -1,6 +1,7 @@
 package dev.deice.core.catalog.iceberg;
 
 import dev.deice.core.catalog.CatalogEntry;
+import dev.deice.core.catalog.CatalogVisitor;
 import dev.deice.core.catalog.TableName;
 import dev.deice.core.problem.DeiceException;
 import dev.deice.core.problem.ErrorCode;
@@ -89,6 +90,19 @@ public final class LoadedCatalog extends LibraryCatalog {
   @Override
   public boolean replaysChanges() {
     return !(catalog instanceof BaseMetastoreCatalog);
+  }
+
+  @Override
+  public void visit(CatalogVisitor visitor) {
+    super.visit(visitor);
+    if (catalog instanceof NonIcebergTables others) {
+      call(
+          "list the partitions",
+          () -> {
+            others.visitOtherFormats(visitor);
+            return true;
+          });
+    }
   }
 
   @Override

@@ -12,6 +12,7 @@ import dev.deice.core.table.FileKind;
 import dev.deice.core.table.ManifestScanner;
 import dev.deice.core.table.OpenTable;
 import dev.deice.core.table.SnapshotEntry;
+import dev.deice.core.table.TableLayout;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -32,7 +33,6 @@ final class FlinkFiles {
   private static final Pattern JOB_ID =
       Pattern.compile("\\p{XDigit}{32}-.*-\\d+-\\d+-\\d+(-.*)?\\.avro");
   private static final int JOB_ID_LENGTH = 32;
-  private static final String OWN_FOLDER = "flink.manifests.location";
 
   private final OpenTable table;
   private final Policy policy;
@@ -59,7 +59,7 @@ final class FlinkFiles {
 
   /** Lists {@code flink.manifests.location}, unless the table's own listing covers it. */
   void listOwnFolder(ParallelTasks tasks, Predicate<String> reported) {
-    String declared = table.version().properties().getOrDefault(OWN_FOLDER, "");
+    String declared = table.version().properties().getOrDefault(TableLayout.FLINK_FOLDER, "");
     if (declared.isBlank() || policy.ignoresFlinkJob("all")) {
       return;
     }
@@ -79,7 +79,7 @@ final class FlinkFiles {
       throw new DeiceException(
           e.code(),
           "The table's %s may name files that Flink has yet to commit, and cannot be listed. %s Let deice list and read that folder. Only if no Flink job writes here or will be restored, set retiredFlinkJobs to all."
-              .formatted(OWN_FOLDER, e.getMessage()),
+              .formatted(TableLayout.FLINK_FOLDER, e.getMessage()),
           e);
     }
   }

@@ -79,18 +79,10 @@ record NeighbourReader(OpenTable table) {
   }
 
   private static Declared declaredIn(String pointer, MetadataHeader header) {
-    String location = Locations.withoutTrailingSlash(header.location());
-    Stream<String> folders =
-        location.isBlank()
-            ? Stream.empty()
-            : Stream.of(
-                location,
-                location + "/data",
-                TableLayout.declaredMetadataFolder(location, header.properties()));
     return new Declared(
         pointer,
         header.uuid(),
-        Stream.concat(folders, TableLayout.dataPaths(header.properties()).stream()).toList());
+        TableLayout.declaredFolders(header.location(), header.properties()));
   }
 
   private boolean isInSameStorage(String location) {
