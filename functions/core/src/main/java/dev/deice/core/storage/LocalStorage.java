@@ -71,13 +71,16 @@ public final class LocalStorage implements Storage {
           if (after == null || Locations.LISTING_ORDER.compare(file.location(), after) > 0) {
             files.add(file);
           }
-        });
+        },
+        link -> {});
     files.sort(Comparator.comparing(StoredFile::location, Locations.LISTING_ORDER));
     return new Page(files, null);
   }
 
-  /** Like {@link #list}, but in no order, so that it holds no file in memory. */
-  public static void walk(String prefix, Consumer<StoredFile> action) {
+  /**
+   * Like {@link #list}, but in no order, so that it holds no file in memory. It names links too.
+   */
+  public static void walk(String prefix, Consumer<StoredFile> action, Consumer<String> links) {
     Path top = path(Locations.parent(prefix) + "/");
     try {
       Files.walkFileTree(
@@ -96,6 +99,8 @@ public final class LocalStorage implements Storage {
               if (attributes.isRegularFile() && location.startsWith(prefix)) {
                 long modified = attributes.lastModifiedTime().toMillis();
                 action.accept(new StoredFile(location, attributes.size(), modified));
+              } else if (attributes.isSymbolicLink() && location.startsWith(prefix)) {
+                links.accept(location);
               }
               return FileVisitResult.CONTINUE;
             }
@@ -219,8 +224,7 @@ public final class LocalStorage implements Storage {
     return failures;
   }
 
-  /** The absolute path, with its symbolic links left as they are. */
-  public static Path path(String location) {
+  private static Path path(String location) {
     try {
       return Path.of(SCHEME.matcher(location).replaceFirst("")).toAbsolutePath();
     } catch (InvalidPathException e) {

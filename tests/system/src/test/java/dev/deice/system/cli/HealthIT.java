@@ -85,12 +85,11 @@ class HealthIT {
           .containsExactly("db.<b>absent", TABLE, "db.empty");
       assertThat(view.get("text").asText())
           .contains(
-              "TABLE_NOT_FOUND",
-              "SMALL_FILES",
-              "The worst of 4 partitions",
-              "named 'db.<b>absent'",
-              "deice run ")
+              "TABLE_NOT_FOUND", "SMALL_FILES", "The worst of 4 partitions", "named 'db.<b>absent'")
           .doesNotContain("undefined", "null", "NaN");
+      assertThat(view.get("commands"))
+          .isNotEmpty()
+          .containsExactlyInAnyOrderElementsOf(tables.findValues("command"));
       assertThat(view.get("drawn").asInt())
           .as("four charts, and the empty table's storage")
           .isEqualTo(5);

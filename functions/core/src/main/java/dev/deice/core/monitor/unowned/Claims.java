@@ -1,6 +1,5 @@
 package dev.deice.core.monitor.unowned;
 
-import dev.deice.core.storage.LocalStorage;
 import dev.deice.core.storage.Locations;
 import dev.deice.core.storage.Storage;
 import java.util.List;
@@ -94,7 +93,8 @@ final class Claims {
     return ownPartly(Locations.parent(folder));
   }
 
-  private boolean ownPartly(String folder) {
+  /** Keeps a resolved folder, and those above it, from being unowned as a whole. */
+  boolean ownPartly(String folder) {
     for (String at = folder;
         isBelow(at, location) && !at.equals(location);
         at = Locations.parent(at)) {
@@ -146,11 +146,7 @@ final class Claims {
     }
     Stream<String> forms;
     if (Locations.scheme(spelt).equals("file")) {
-      // The table needs both a link and its target.
-      forms =
-          bucket.isEmpty()
-              ? Stream.of(storage.resolve(spelt), LocalStorage.path(spelt).toString())
-              : Stream.empty();
+      forms = bucket.isEmpty() ? Stream.of(storage.resolve(spelt)) : Stream.empty();
     } else {
       String other = Locations.bucket(spelt);
       forms =

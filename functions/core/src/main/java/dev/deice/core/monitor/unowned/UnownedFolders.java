@@ -57,6 +57,7 @@ public final class UnownedFolders {
   private final Map<String, FolderContents> found = new HashMap<>();
   private final Map<String, String> uuids = new ConcurrentHashMap<>();
   private final Set<String> stateFolders = new HashSet<>();
+  private final Set<String> linkFolders = new HashSet<>();
   private FileTotals stored = FileTotals.NONE;
 
   private UnownedFolders(Services services, String typed) {
@@ -103,6 +104,8 @@ public final class UnownedFolders {
     }
     if (!found.isEmpty()) {
       stateFolders.forEach(folder -> claims.folder(STATE, folder));
+      // A table's path may lead through any link.
+      linkFolders.forEach(claims::ownPartly);
       owners.readAll();
       identify();
       List<String> claimed =
@@ -120,7 +123,7 @@ public final class UnownedFolders {
   /** The action gets one file at a time. */
   private void list(String folder, Consumer<StoredFile> action) {
     if (Locations.bucket(folder).isEmpty()) {
-      LocalStorage.walk(folder + "/", action);
+      LocalStorage.walk(folder + "/", action, link -> linkFolders.add(Locations.parent(link)));
     } else {
       ParallelLister.forEachFile(
           storage,

@@ -254,12 +254,13 @@ class UnownedFoldersTest extends WarehouseTestBase {
   }
 
   @Test
-  void onDiskLinksTheirTargetsAndTheCatalogAreOwned() throws IOException {
+  void onDiskEveryLinkOnATablesPathAndItsTargetAreOwned() throws IOException {
     Path disk = folder.toRealPath();
     Files.createSymbolicLink(
         Files.createDirectory(disk.resolve("links")).resolve("t"),
         Files.createDirectories(disk.resolve("real/t")));
-    warehouse.createAt("local", "file://" + disk + "/links/t").append();
+    Files.createSymbolicLink(disk.resolve("alias"), disk.resolve("links"));
+    warehouse.createAt("local", "file://" + disk + "/alias/t").append();
     Stream.of("/links/notes", "/real/t2/x").forEach(file -> warehouse.put(disk + file, OLD));
 
     assertThat(find("file:" + disk).unowned())
