@@ -25,11 +25,13 @@ import dev.deice.core.steps.erase.ErasureQuery;
 import dev.deice.core.steps.erase.ErasureReceipt;
 import dev.deice.core.steps.erase.Matches;
 import dev.deice.core.steps.erase.MatchingFile;
+import dev.deice.core.steps.erase.StatisticsErasure;
 import dev.deice.core.steps.erase.TableSearch;
 import dev.deice.core.steps.manifests.ManifestRewriter;
 import dev.deice.core.storage.FileTotals;
 import dev.deice.core.storage.LocalStorage;
 import dev.deice.core.storage.StateFolder;
+import dev.deice.core.storage.StoredFile;
 import dev.deice.core.storage.TemporaryFolder;
 import dev.deice.core.table.CacheStore;
 import dev.deice.core.table.OpenTable;
@@ -110,7 +112,10 @@ public final class EraseRunner {
     return Failures.attempt(
         () -> {
           try {
+            var statistics = StatisticsErasure.list(mark.context());
             mark.begin();
+            statistics.drop(first.matches());
+            statistics.delete(this::countRemoved);
             droppedTags = mark.dropTags(first.matches().ownTags());
             apply(table, first.matches());
           } finally {
@@ -274,8 +279,12 @@ public final class EraseRunner {
       }
     } finally {
       context.cleanup().close();
-      removed = context.cleanup().log().removed();
+      removed = removed.plus(context.cleanup().log().removed());
     }
+  }
+
+  private synchronized void countRemoved(StoredFile file) {
+    removed = removed.plus(file);
   }
 
   private StepContextFactory contexts(OpenTable table) {

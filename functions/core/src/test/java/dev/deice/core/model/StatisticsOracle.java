@@ -7,7 +7,6 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.apache.datasketches.memory.Memory;
 import org.apache.datasketches.theta.CompactSketch;
 import org.apache.datasketches.theta.SetOperation;
@@ -66,16 +65,15 @@ record StatisticsOracle(SimulatedTable simulation, ModelPolicy policy) {
         id -> expected.update(ByteBuffers.toByteArray(RowFiles.bound(Integer.parseInt(id)))));
     CompactSketch found = sketchOfIds(file);
     int missing = SetOperation.builder().buildANotB().aNotB(expected, found).getRetainedEntries();
-    // Iceberg's reader ignores a misspelt delete, and wrong counts hide how many rows went.
-    boolean mayBeMore =
-        Stream.of(CoverageEvent.DELETE_SPELT_OTHERWISE, CoverageEvent.WRONG_ROW_COUNT)
-            .anyMatch(simulation.log().counts()::containsKey);
+    int extra = SetOperation.builder().buildANotB().aNotB(found, expected).getRetainedEntries();
+    // Iceberg's reader ignores a misspelt delete.
+    boolean mayBeMore = simulation.log().counts().containsKey(CoverageEvent.DELETE_SPELT_OTHERWISE);
     simulation.log().tell(CoverageEvent.VALUES_COUNTED, file);
     simulation
         .log()
         .check(
             Invariant.STATISTICS_ARE_TRUE,
-            missing == 0 && (mayBeMore || found.getEstimate() <= rows.size() * 1.05),
+            missing <= rows.size() * 0.025 && (mayBeMore || extra == 0),
             "%s has %s values, and lacks %d of %s",
             file,
             found.getEstimate(),

@@ -3,6 +3,7 @@ package dev.deice.core.steps.analyze;
 import dev.deice.core.problem.DeiceException;
 import dev.deice.core.problem.ErrorCode;
 import dev.deice.core.problem.Finding;
+import dev.deice.core.runtime.TimeBudget;
 import dev.deice.core.steps.StepContext;
 import dev.deice.core.steps.StepState;
 import dev.deice.core.table.TableVersion;
@@ -42,6 +43,9 @@ final class AnalyzePass {
                         due.total(FileSource::files),
                         due.total(FileSource::bytes),
                         due.total(FileSource::rows)));
+                due.deletions().stream()
+                    .flatMap(diff -> diff.affected().stream())
+                    .forEach(file -> note(AnalyzeResult.read(1, file.bytes(), file.rows())));
               });
           note(
               AnalyzeResult.written(
@@ -55,12 +59,34 @@ final class AnalyzePass {
   void run(boolean onlyNewFiles) {
     reading(
         () -> {
-          Optional<SketchPlan> plan = new SketchPlanner(target).plan();
+          Optional<SketchPlan> plan = new SketchPlanner(target).plan().map(this::afterDeletes);
           if (!onlyNewFiles || plan.map(due -> due.base() != null).orElse(true)) {
             write(plan);
           }
         });
     checkpoint.clear();
+  }
+
+  private SketchPlan afterDeletes(SketchPlan plan) {
+    if (plan.deletions().isEmpty()) {
+      return plan;
+    }
+    Optional<AnalyzeCheckpoint.Head> resumed = checkpoint.headOf(target.id());
+    var deleted = new DeletedValues(target, plan, this::note);
+    Optional<String> reason;
+    try {
+      reason = resumed.map(AnalyzeCheckpoint.Head::fullPassReason).or(deleted::find);
+    } catch (TimeBudget.SpentException e) {
+      // The comparison starts afresh in each round, whereas a full pass goes on.
+      checkpoint.saveHead(
+          target.id(), resumed.isPresent() ? "comparing the deleted rows took too long" : null);
+      throw e;
+    }
+    if (reason.isEmpty()) {
+      return deleted.plan();
+    }
+    checkpoint.saveHead(target.id(), reason.get());
+    return new SketchPlanner(target).all(reason.get());
   }
 
   private void write(Optional<SketchPlan> plan) {

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param partitions how many of its partitions got a row
  * @param files the data files that were read
  * @param rows their rows. A plan also counts deleted ones
- * @param fullPassReason why every file was read. Null if only new files were
+ * @param fullPassReason why every file was read. Null if only new and changed files were
  */
 public record AnalyzeResult(
     @Nullable String snapshot,
@@ -76,7 +76,7 @@ public record AnalyzeResult(
         "%s %s (%s, %s)%s."
             .formatted(
                 planned ? "Would read" : "Read",
-                Units.count(files, fullPassReason == null ? "new file" : "file"),
+                Units.count(files, fullPassReason == null ? "new or changed file" : "file"),
                 Units.bytes(bytes),
                 Units.count(rows, "row"),
                 fullPassReason == null ? "" : " in a full pass, because " + fullPassReason));

@@ -9,7 +9,6 @@ import java.util.Map;
 import org.apache.datasketches.hash.MurmurHash3;
 import org.apache.datasketches.memory.Memory;
 import org.apache.datasketches.theta.CompactSketch;
-import org.apache.datasketches.theta.SetOperation;
 import org.apache.datasketches.theta.UpdateSketch;
 import org.apache.datasketches.thetacommon.ThetaUtil;
 import org.apache.iceberg.Snapshot;
@@ -23,15 +22,12 @@ final class ColumnSketch implements SingleValues.Sink {
   static final String TYPE = StandardBlobTypes.APACHE_DATASKETCHES_THETA_V1;
   static final String ESTIMATE = "ndv";
 
-  /** DataSketches ignores a value of no bytes, so the blob says whether there is one. */
   private static final String HAS_EMPTY = "deice.empty";
-
-  /** Gives a standard error of 0.8%. At the default size, one column in 700 is off by over 5%. */
-  private static final int ENTRIES = 1 << 14;
 
   private static final int RECENT = 1 << 10;
 
-  private final UpdateSketch added = UpdateSketch.builder().setNominalEntries(ENTRIES).build();
+  private final UpdateSketch added =
+      UpdateSketch.builder().setNominalEntries(ValueSet.ENTRIES).build();
   private final CompactSketch earlier;
   // Read without the lock: a stale value only lets the sketch see a value that it then rejects.
   private final long[] recentHashes = new long[RECENT];
@@ -75,13 +71,14 @@ final class ColumnSketch implements SingleValues.Sink {
     theta = Math.min(earlier.getThetaLong(), added.getThetaLong());
   }
 
-  /** The union keeps the lowest hashes, so the result does not depend on the order of values. */
-  synchronized Blob toBlob(int fieldId, Snapshot snapshot) {
-    CompactSketch all =
-        SetOperation.builder().setNominalEntries(ENTRIES).buildUnion().union(earlier, added);
+  synchronized ValueSet values() {
+    return new ValueSet(earlier, false).plus(added, hasEmpty);
+  }
+
+  static Blob toBlob(ValueSet all, int fieldId, Snapshot snapshot) {
     Map<String, String> properties = new HashMap<>();
-    properties.put(ESTIMATE, Long.toString(Math.round(all.getEstimate()) + (hasEmpty ? 1 : 0)));
-    if (hasEmpty) {
+    properties.put(ESTIMATE, Long.toString(all.estimate()));
+    if (all.hasEmpty()) {
       properties.put(HAS_EMPTY, "true");
     }
     return new Blob(
@@ -89,7 +86,7 @@ final class ColumnSketch implements SingleValues.Sink {
         List.of(fieldId),
         snapshot.snapshotId(),
         snapshot.sequenceNumber(),
-        ByteBuffer.wrap(all.toByteArray()),
+        ByteBuffer.wrap(all.hashes().toByteArray()),
         null,
         properties);
   }

@@ -10,7 +10,7 @@ import java.util.Map;
  * @param lastColumnId the table's, so a column with a higher id was in none of the files
  * @param erasures see {@link #erasures(Map)}
  * @param rows the rows that were read
- * @param deletedRows an estimate of how many of those have since been deleted
+ * @param doubtful for each column, the most values that its sketch lacks because of deletes
  * @param skippedRows the rows in files that could not be read
  */
 record Coverage(
@@ -18,7 +18,7 @@ record Coverage(
     int lastColumnId,
     String erasures,
     long rows,
-    long deletedRows,
+    Map<Integer, Long> doubtful,
     long skippedRows) {
   /** With the sketch's own error, this keeps an estimate within 5%. */
   private static final double TOLERANCE = 0.02;
@@ -30,12 +30,16 @@ record Coverage(
         + properties.getOrDefault(Erasures.ENDED, "");
   }
 
-  static boolean isNegligible(long some, long rows) {
-    return some <= rows * TOLERANCE;
+  static boolean isNegligible(long some, long all) {
+    return some <= all * TOLERANCE;
   }
 
   Coverage plus(long read, long skipped) {
     return new Coverage(
-        types, lastColumnId, erasures, rows + read, deletedRows, skippedRows + skipped);
+        types, lastColumnId, erasures, rows + read, doubtful, skippedRows + skipped);
+  }
+
+  Coverage doubting(Map<Integer, Long> values) {
+    return new Coverage(types, lastColumnId, erasures, rows, values, skippedRows);
   }
 }

@@ -1,5 +1,8 @@
 package dev.deice.core.steps.analyze;
 
+import static java.util.Objects.requireNonNullElse;
+
+import com.carrotsearch.hppc.BitMixer;
 import com.carrotsearch.hppc.LongHashSet;
 import dev.deice.core.table.commit.CountedManifest;
 import dev.deice.core.table.contents.ManifestEntries;
@@ -9,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.iceberg.ContentFile;
+import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.ManifestFile;
 
 /**
@@ -49,8 +53,12 @@ record FileSource(
         .toList();
   }
 
+  /** Other deletes apply to a file that is added again, and one file can hold many vectors. */
   static long hash(ContentFile<?> file) {
-    return CountedManifest.hash(file.location());
+    Long offset = file instanceof DeleteFile delete ? delete.contentOffset() : null;
+    return CountedManifest.hash(file.location())
+        + BitMixer.mix64(requireNonNullElse(file.dataSequenceNumber(), 0L))
+        + requireNonNullElse(offset, 0L);
   }
 
   /** Some writers record no count. */

@@ -1,5 +1,6 @@
 package dev.deice.core.steps.analyze;
 
+import dev.deice.core.table.rows.UnsupportedFileException;
 import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.FileContent;
 import org.apache.iceberg.FileFormat;
@@ -22,6 +23,10 @@ final class PartitionCounts {
 
   /** {@code addedBy} is null if that snapshot has expired. */
   void add(ContentFile<?> file, @Nullable Snapshot addedBy) {
+    if (file.recordCount() < 0) {
+      throw new UnsupportedFileException(
+          "The manifest entry of " + file.location() + " has no count of rows.");
+    }
     if (file.content() == FileContent.DATA) {
       rows += file.recordCount();
       dataFiles++;

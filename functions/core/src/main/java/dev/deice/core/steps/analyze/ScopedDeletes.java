@@ -8,44 +8,51 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import org.apache.iceberg.ManifestContent;
 import org.apache.iceberg.PartitionSpec;
 
-/** A snapshot's delete files, by the data files that they may apply to. */
+/** Delete files, by the data files that they may apply to. Many threads may add, or look up. */
 final class ScopedDeletes {
   private static final List<Object> EVERYWHERE = List.of();
 
   private final Map<List<Object>, List<TableFile>> byScope = new HashMap<>();
 
-  void addAll(SnapshotFiles snapshot) {
-    snapshot.read(
-        snapshot.manifests(ManifestContent.DELETES),
-        (manifest, entries) ->
-            entries.forEachFile(
-                false, file -> add(TableFile.of(file, entries.spec()), entries.spec())));
+  synchronized void add(TableFile delete, PartitionSpec spec) {
+    byScope.computeIfAbsent(scopeOf(delete, spec), unused -> new ArrayList<>(1)).add(delete);
   }
 
-  private synchronized void add(TableFile delete, PartitionSpec spec) {
-    String target = delete.target();
-    List<Object> scope;
-    if (target != null) {
-      scope = named(target);
-    } else {
-      scope = delete.isEquality() && spec.isUnpartitioned() ? EVERYWHERE : partition(delete);
-    }
-    byScope.computeIfAbsent(scope, unused -> new ArrayList<>()).add(delete);
+  boolean isEmpty() {
+    return byScope.isEmpty();
+  }
+
+  boolean mayApplyTo(TableFile data) {
+    return inScope(List.of(data)).anyMatch(delete -> delete.sequence() >= data.sequence());
   }
 
   List<TableFile> over(List<TableFile> data) {
     long oldest = data.stream().mapToLong(TableFile::sequence).min().orElse(0);
-    return data.stream()
-        .flatMap(file -> Stream.of(named(file.location()), partition(file), EVERYWHERE))
-        .distinct()
-        .flatMap(scope -> byScope.getOrDefault(scope, List.of()).stream())
+    return inScope(data)
         .filter(delete -> delete.sequence() >= oldest)
         .distinct()
         .sorted(Comparator.comparing(TableFile::location))
         .toList();
+  }
+
+  private Stream<TableFile> inScope(List<TableFile> data) {
+    return scopesOver(data).flatMap(scope -> byScope.getOrDefault(scope, List.of()).stream());
+  }
+
+  static Stream<List<Object>> scopesOver(List<TableFile> data) {
+    return data.stream()
+        .flatMap(file -> Stream.of(named(file.location()), partition(file), EVERYWHERE))
+        .distinct();
+  }
+
+  static List<Object> scopeOf(TableFile delete, PartitionSpec spec) {
+    String target = delete.target();
+    if (target != null) {
+      return named(target);
+    }
+    return delete.isEquality() && spec.isUnpartitioned() ? EVERYWHERE : partition(delete);
   }
 
   private static List<Object> named(String location) {

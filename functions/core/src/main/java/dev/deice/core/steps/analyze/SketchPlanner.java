@@ -1,7 +1,6 @@
 package dev.deice.core.steps.analyze;
 
 import com.carrotsearch.hppc.LongHashSet;
-import dev.deice.core.runtime.text.Units;
 import dev.deice.core.table.SnapshotEntry;
 import dev.deice.core.table.commit.OwnStatistics;
 import java.util.ArrayList;
@@ -11,9 +10,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import org.apache.commons.lang3.math.NumberUtils;
 import org.apache.iceberg.ManifestContent;
 import org.apache.iceberg.StatisticsFile;
+import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
@@ -26,6 +25,8 @@ final class SketchPlanner {
   /** Each takes a few requests in turn, and all must fit in one round. */
   private static final int MOST_COMPARISONS = 200;
 
+  private static final String MANY_DELETES = "deletes affect too much of the table";
+
   private static final Set<Type.TypeID> NOT_COUNTED =
       Set.of(Type.TypeID.GEOMETRY, Type.TypeID.GEOGRAPHY, Type.TypeID.UNKNOWN);
 
@@ -34,8 +35,21 @@ final class SketchPlanner {
   private final Map<Integer, String> types = new TreeMap<>();
   private final String erasures;
 
-  /** Consecutive commits, none of which only rewrites files. */
-  private record Span(SnapshotEntry before, SnapshotEntry last) {}
+  private enum Change {
+    WRITE,
+    REWRITE,
+    OWN_REWRITE;
+
+    static Change of(SnapshotEntry commit) {
+      if (!commit.rewritesOnly()) {
+        return WRITE;
+      }
+      return commit.isByDeice() ? OWN_REWRITE : REWRITE;
+    }
+  }
+
+  /** Consecutive commits of one kind. */
+  private record Span(SnapshotEntry before, SnapshotEntry last, Change change) {}
 
   SketchPlanner(AnalyzedSnapshot target) {
     this.target = target;
@@ -70,7 +84,10 @@ final class SketchPlanner {
   /** {@code line} goes from the target back to the snapshot of {@code stored}. */
   private Optional<SketchPlan> from(StatisticsFile stored, List<SnapshotEntry> line) {
     SketchFile base = SketchFile.of(target.context().table().storage(), stored);
-    Coverage seen = base.state(Coverage.class).filter(each -> each.types() != null).orElse(null);
+    Coverage seen =
+        base.state(Coverage.class)
+            .filter(each -> each.types() != null && each.doubtful() != null)
+            .orElse(null);
     if (seen == null) {
       return Optional.of(all("the last statistics cannot be read"));
     }
@@ -79,24 +96,36 @@ final class SketchPlanner {
     if (obstacle != null) {
       return Optional.of(all(obstacle));
     }
+    if (seen.skippedRows() > 0 && !isOnlyAppendedTo(stored, line)) {
+      return Optional.of(all("the last pass could not read some files"));
+    }
     if (line.size() == 1 && seen.types().equals(types)) {
       return Optional.empty();
     }
     return Optional.of(
         base.forEach(blob -> blob.type().equals(ColumnSketch.TYPE), ColumnSketch::check)
-            ? added(base, stored, seen, spans)
+            ? added(base, seen, spans)
             : all("the last statistics cannot be read"));
+  }
+
+  /** Otherwise a file may have been replaced by one that can be read. */
+  private static boolean isOnlyAppendedTo(StatisticsFile stored, List<SnapshotEntry> line) {
+    return stored.blobMetadata().stream()
+            .anyMatch(blob -> blob.sourceSnapshotId() == stored.snapshotId())
+        && line.subList(0, line.size() - 1).stream().allMatch(SnapshotEntry::appendsOnly);
   }
 
   private @Nullable String obstacle(Coverage seen, List<Span> spans) {
     if (!erasures.equals(seen.erasures())) {
       return "rows have been erased";
     }
+    // An imported file may have held a column before the table did.
+    boolean imports = target.table().properties().containsKey(TableProperties.DEFAULT_NAME_MAPPING);
     for (Types.NestedField column : columns) {
       boolean nullUntilNow =
-          column.fieldId() > seen.lastColumnId() && column.initialDefault() == null;
+          column.fieldId() > seen.lastColumnId() && column.initialDefault() == null && !imports;
       if (!nullUntilNow && !column.type().toString().equals(seen.types().get(column.fieldId()))) {
-        return "the column %s has a new type or a default".formatted(column.name());
+        return "the column %s is new or has a new type".formatted(column.name());
       }
     }
     return spans.size() > MOST_COMPARISONS
@@ -105,63 +134,59 @@ final class SketchPlanner {
   }
 
   /**
-   * Rewrites change no value, so they are passed over. The files that they replaced are still
-   * stored, and are never more than the new rows.
+   * Rewrites change no value, so their files are not read. The files that they replaced are still
+   * stored, and are never more than the new rows. deice's own rewrites need no comparison.
    */
   private static List<Span> spans(List<SnapshotEntry> line) {
     List<Span> spans = new ArrayList<>();
     int start = line.size() - 1;
     for (int index = line.size() - 2; index >= 0; index--) {
-      if (line.get(index).rewritesOnly()) {
+      Change change = Change.of(line.get(index));
+      if (index == 0 || Change.of(line.get(index - 1)) != change) {
+        if (change != Change.OWN_REWRITE) {
+          spans.add(new Span(line.get(start), line.get(index), change));
+        }
         start = index;
-      } else if (index == 0 || line.get(index - 1).rewritesOnly()) {
-        spans.add(new Span(line.get(start), line.get(index)));
       }
     }
     return spans;
   }
 
-  private SketchPlan added(
-      SketchFile base, StatisticsFile stored, Coverage seen, List<Span> spans) {
+  private SketchPlan added(SketchFile base, Coverage seen, List<Span> spans) {
     List<FileSource> sources = new ArrayList<>();
-    long deleted = seen.deletedRows();
+    List<SnapshotDiff> deletions = new ArrayList<>();
     for (Span span : spans) {
-      var diff =
-          SnapshotDiff.between(
-              target.filesOf(span.before()),
-              target.filesOf(span.last()),
-              key -> rowsEachKey(key, stored, seen));
+      SnapshotFiles before = target.filesOf(span.before());
+      SnapshotFiles after = target.filesOf(span.last());
+      if (span.change() == Change.REWRITE) {
+        if (!RowCounts.fitRewrite(before, after)) {
+          return all("another engine's rewrite changed the number of rows");
+        }
+        continue;
+      }
+      SnapshotDiff diff = SnapshotDiff.between(before, after).orElse(null);
+      if (diff == null) {
+        return all(MANY_DELETES);
+      }
       sources.addAll(diff.added());
-      deleted += diff.deletedRows();
+      if (!diff.affected().isEmpty()) {
+        deletions.add(diff);
+      }
     }
-    var plan =
-        new SketchPlan(
-            columns, base, coverage(seen.rows(), deleted, seen.skippedRows()), sources, null);
-    return Coverage.isNegligible(deleted, plan.expectedRows() - deleted)
-        ? plan
-        : all("about " + Units.count(deleted, "row") + " changed or went");
+    Coverage coverage = coverage(seen.rows(), seen.doubtful(), seen.skippedRows());
+    var plan = new SketchPlan(columns, base, coverage, sources, deletions, Map.of(), null);
+    return deletions.isEmpty() || DeletedValues.areWorthFinding(plan) ? plan : all(MANY_DELETES);
   }
 
-  /** A key has at least as many values as any one of its columns. */
-  private static long rowsEachKey(
-      @Nullable List<Integer> key, StatisticsFile stored, Coverage seen) {
-    Set<Integer> fields = key == null ? Set.of() : Set.copyOf(key);
-    long values =
-        stored.blobMetadata().stream()
-            .filter(blob -> SketchFile.isSketchOf(fields, blob.type(), blob.fields()))
-            .mapToLong(blob -> NumberUtils.toLong(blob.properties().get(ColumnSketch.ESTIMATE)))
-            .reduce(1, Math::max);
-    return Math.max(1, Math.round((double) seen.rows() / values));
-  }
-
-  private SketchPlan all(String reason) {
+  SketchPlan all(String reason) {
     SnapshotFiles files = target.files();
     List<FileSource> sources =
         FileSource.of(files, files.manifests(ManifestContent.DATA), new LongHashSet());
-    return new SketchPlan(columns, null, coverage(0, 0, 0), sources, reason);
+    return new SketchPlan(
+        columns, null, coverage(0, Map.of(), 0), sources, List.of(), Map.of(), reason);
   }
 
-  private Coverage coverage(long rows, long deleted, long skipped) {
-    return new Coverage(types, target.table().lastColumnId(), erasures, rows, deleted, skipped);
+  private Coverage coverage(long rows, Map<Integer, Long> doubtful, long skipped) {
+    return new Coverage(types, target.table().lastColumnId(), erasures, rows, doubtful, skipped);
   }
 }

@@ -23,14 +23,13 @@ import java.util.function.Function;
 import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
 import org.apache.iceberg.Schema;
+import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.longlong.Roaring64NavigableMap;
 
-/**
- * Adds the values of a plan's files to the sketches of some columns, a batch of files at a time.
- */
+/** Adds the values of files to the sketches of some columns, a batch of files at a time. */
 final class SketchScan {
-  private static final int BATCH_FILES = 512;
-  private static final long BATCH_BYTES = 16L << 30;
+  static final int BATCH_FILES = 512;
+  static final long BATCH_BYTES = 16L << 30;
   // Enough to hide the latency of small files.
   private static final int LEAST_THREADS = 16;
   private static final long MEMORY_EACH_THREAD = 32 << 20;
@@ -38,24 +37,15 @@ final class SketchScan {
 
   private final AnalyzedSnapshot target;
   private final WorkLimits limits;
-  private final SketchPlan plan;
-  private final ScopedDeletes deletes;
   private final Schema columns;
   private final List<ColumnSketch> sketches;
   private final long memory = Runtime.getRuntime().maxMemory() / 8 * 3;
   private ScanProgress progress;
 
   SketchScan(
-      AnalyzedSnapshot target,
-      SketchPlan plan,
-      ScopedDeletes deletes,
-      Schema columns,
-      List<ColumnSketch> sketches,
-      ScanProgress progress) {
+      AnalyzedSnapshot target, Schema columns, List<ColumnSketch> sketches, ScanProgress progress) {
     this.target = target;
     this.limits = target.context().limits();
-    this.plan = plan;
-    this.deletes = deletes;
     this.columns = columns;
     this.sketches = sketches;
     this.progress = progress;
@@ -67,25 +57,39 @@ final class SketchScan {
   }
 
   /** Stops early if too many rows cannot be read. Pauses between files when the time is spent. */
-  void run() {
+  void run(SketchPlan plan, @Nullable SnapshotDeletes all) {
     long passed = 0;
     for (List<FileSource> some : batches(plan.sources(), FileSource::files, FileSource::bytes)) {
       long count = some.stream().mapToLong(FileSource::files).sum();
       if (passed + count > progress.files()) {
         List<TableFile> left = list(some).subList((int) (progress.files() - passed), (int) count);
+        ScopedDeletes deletes = all == null ? new ScopedDeletes() : all.near(left);
         for (List<TableFile> batch : batches(left, file -> 1, TableFile::bytes)) {
           if (!Coverage.isNegligible(progress.skippedRows(), plan.expectedRows())) {
             return;
           }
           limits.budget().pauseIfSpent();
-          read(batch);
+          read(batch, deletes, plan.total(FileSource::files));
         }
       }
       passed += count;
     }
   }
 
-  private static <T> List<List<T>> batches(
+  /** Reads the rows of these files that the snapshot's deletes leave. */
+  void run(List<TableFile> files, SnapshotFiles snapshot) {
+    if (files.isEmpty()) {
+      return;
+    }
+    ScopedDeletes deletes = SnapshotDeletes.readNear(snapshot, files);
+    long all = progress.files() + files.size();
+    for (List<TableFile> batch : batches(files, file -> 1, TableFile::bytes)) {
+      limits.budget().pauseIfSpent();
+      read(batch, deletes, all);
+    }
+  }
+
+  static <T> List<List<T>> batches(
       List<T> items, ToLongFunction<T> files, ToLongFunction<T> bytes) {
     List<List<T>> batches = new ArrayList<>();
     for (int next = 0; next < items.size(); ) {
@@ -111,7 +115,7 @@ final class SketchScan {
         .toList();
   }
 
-  private void read(List<TableFile> batch) {
+  private void read(List<TableFile> batch, ScopedDeletes deletes, long all) {
     // Of two entries for one file, the later shows all rows that the earlier does.
     Map<String, TableFile> latest =
         batch.stream()
@@ -122,10 +126,9 @@ final class SketchScan {
                     BinaryOperator.maxBy(Comparator.comparingLong(TableFile::sequence))));
     List<TableFile> distinct =
         batch.stream().map(file -> requireNonNull(latest.get(file.location()))).distinct().toList();
-    Function<TableFile, Roaring64NavigableMap> deleted = deletedPositions(distinct);
+    Function<TableFile, Roaring64NavigableMap> deleted = deletedPositions(distinct, deletes);
     ParallelTasks threads = threads(distinct);
     Map<String, ScanProgress> results = new ConcurrentHashMap<>();
-    long all = plan.total(FileSource::files);
     var done = new AtomicLong(progress.files());
     try (var reader =
         new ValueReader(target.table(), columns, resources(threads.width()), threads.width())) {
@@ -157,7 +160,8 @@ final class SketchScan {
     }
   }
 
-  private Function<TableFile, Roaring64NavigableMap> deletedPositions(List<TableFile> data) {
+  private Function<TableFile, Roaring64NavigableMap> deletedPositions(
+      List<TableFile> data, ScopedDeletes deletes) {
     List<TableFile> applying = deletes.over(data);
     if (applying.isEmpty()) {
       return file -> new Roaring64NavigableMap();

@@ -1,7 +1,5 @@
 package dev.deice.core.steps.analyze;
 
-import dev.deice.core.problem.DeiceException;
-import dev.deice.core.problem.ErrorCode;
 import dev.deice.core.runtime.TableScope;
 import dev.deice.core.runtime.text.Json;
 import dev.deice.core.runtime.text.Units;
@@ -11,9 +9,7 @@ import dev.deice.core.table.commit.OwnStatistics;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiPredicate;
@@ -30,6 +26,7 @@ import org.apache.iceberg.puffin.Blob;
 import org.apache.iceberg.puffin.Puffin;
 import org.apache.iceberg.puffin.PuffinWriter;
 import org.apache.iceberg.types.Types;
+import org.jspecify.annotations.Nullable;
 
 /** Carries out a {@link SketchPlan}, and stores the sketches in a Puffin file. */
 final class SketchWriter {
@@ -45,8 +42,8 @@ final class SketchWriter {
   private final AnalyzeCheckpoint checkpoint;
   private final Consumer<AnalyzeResult> figures;
   private final Consumer<String> incomplete;
-  private final ScopedDeletes deletes = new ScopedDeletes();
   private final String scope;
+  private @Nullable SnapshotDeletes deletes;
 
   SketchWriter(
       AnalyzedSnapshot target,
@@ -75,7 +72,7 @@ final class SketchWriter {
     // The scan sizes its buffers and threads for the whole process.
     TableScope.current().share().holdAll();
     if (plan.base() == null) {
-      deletes.addAll(target.files());
+      deletes = new SnapshotDeletes(target.files());
     }
     try (var folder = TemporaryFolder.create()) {
       // The footer comes last, but Iceberg's writer takes its properties first.
@@ -94,6 +91,10 @@ final class SketchWriter {
                         : "No distinct values were written:",
                     Units.count(coverage.skippedRows(), "row"),
                     read.skipped()));
+      } else if (coverage.skippedRows() > 0) {
+        incomplete.accept(
+            "The distinct values still leave out %s that an earlier pass could not read."
+                .formatted(Units.count(coverage.skippedRows(), "row")));
       }
       return usable ? store(counted, coverage, folder.path().resolve("whole")) : Optional.empty();
     } catch (IOException | UncheckedIOException e) {
@@ -120,7 +121,10 @@ final class SketchWriter {
     AnalyzeCheckpoint.Group start =
         checkpoint
             .load(group, scope, Set.copyOf(ids))
-            .orElseGet(() -> new AnalyzeCheckpoint.Group(base(Set.copyOf(ids)), ScanProgress.NONE));
+            .orElseGet(
+                () ->
+                    new AnalyzeCheckpoint.Group(
+                        plan.baseSketches(Set.copyOf(ids)), ScanProgress.NONE));
     List<ColumnSketch> sketches =
         ids.stream()
             .map(id -> start.sketches().computeIfAbsent(id, unused -> new ColumnSketch()))
@@ -128,9 +132,9 @@ final class SketchWriter {
     Iterable<Blob> blobs =
         () ->
             IntStream.range(0, ids.size())
-                .mapToObj(index -> sketches.get(index).toBlob(ids.get(index), target.snapshot()))
+                .mapToObj(index -> blob(ids.get(index), sketches.get(index)))
                 .iterator();
-    var scan = new SketchScan(target, plan, deletes, columns, sketches, start.progress());
+    var scan = new SketchScan(target, columns, sketches, start.progress());
     Consumer<Boolean> record =
         saves -> {
           ScanProgress now = scan.progress();
@@ -142,7 +146,7 @@ final class SketchWriter {
           }
         };
     try {
-      scan.run();
+      scan.run(plan, deletes);
     } catch (RuntimeException e) {
       record.accept(true);
       throw e;
@@ -153,15 +157,9 @@ final class SketchWriter {
     return scan.progress();
   }
 
-  private Map<Integer, ColumnSketch> base(Set<Integer> ids) {
-    SketchFile base = plan.base();
-    return base == null
-        ? new HashMap<>()
-        : base.sketches(ids)
-            .orElseThrow(
-                () ->
-                    new DeiceException(
-                        ErrorCode.FILE_NOT_FOUND, base.input().location() + " is gone."));
+  private Blob blob(int fieldId, ColumnSketch sketch) {
+    ValueSet gone = plan.gone().getOrDefault(fieldId, ValueSet.NONE);
+    return ColumnSketch.toBlob(sketch.values().minus(gone), fieldId, target.snapshot());
   }
 
   private Optional<StatisticsFile> store(Path counted, Coverage coverage, Path whole)

@@ -8,13 +8,18 @@ import dev.deice.core.table.StorageFileIO;
 import dev.deice.core.table.cleanup.WorkLimits;
 import dev.deice.core.table.contents.LiveFilesReader;
 import dev.deice.core.table.contents.ManifestEntries;
+import dev.deice.core.table.rows.TableFile;
+import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
+import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.ManifestContent;
 import org.apache.iceberg.ManifestFile;
+import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.TableMetadata;
 
 /** Reads a snapshot's manifests without keeping their entries, so a table may have any number. */
@@ -47,6 +52,25 @@ final class SnapshotFiles {
 
   ManifestEntries entries(ManifestFile manifest) {
     return new ManifestEntries(manifest, new StorageFileIO(checked), table.specsById());
+  }
+
+  /** Returns the first few, which are usually the newest. */
+  List<TableFile> someDataFiles(int count) {
+    List<TableFile> found = new ArrayList<>();
+    Iterator<ManifestFile> data = manifests(ManifestContent.DATA).iterator();
+    while (found.size() < count && data.hasNext()) {
+      ManifestEntries entries = entries(data.next());
+      entries.forEachFile(false, file -> found.add(TableFile.of(file, entries.spec())));
+    }
+    return found.stream().limit(count).toList();
+  }
+
+  /** Calls the action for each live file, from several threads. */
+  void forEachFile(List<ManifestFile> some, BiConsumer<ContentFile<?>, PartitionSpec> action) {
+    read(
+        some,
+        (manifest, entries) ->
+            entries.forEachFile(false, file -> action.accept(file, entries.spec())));
   }
 
   /** Calls the action from several threads. */

@@ -7,7 +7,6 @@ import dev.deice.core.table.Erasures;
 import dev.deice.core.table.OpenTable;
 import dev.deice.core.table.RefEntry;
 import dev.deice.core.table.TimeProperty;
-import dev.deice.core.table.commit.OwnStatistics;
 import dev.deice.core.table.retention.MetadataCommit;
 import dev.deice.core.table.retention.RemovedRef;
 import java.time.Instant;
@@ -24,17 +23,9 @@ public record ErasureMark(StepContext context, Instant began) {
     this(context, context.clock().instant());
   }
 
-  /** Call before anything is deleted. Drops deice's sketches, which hold hashes of past values. */
+  /** Call before anything is deleted. */
   public void begin() {
     commit(properties -> properties.put(Erasures.RUNNING, began.toString()));
-    var unused =
-        commits()
-            .commit(
-                base ->
-                    base.statistics().stream()
-                        .anyMatch(each -> OwnStatistics.isSketchFile(each.file())),
-                (base, any) ->
-                    any ? Optional.of(OwnStatistics::withoutSketches) : Optional.empty());
   }
 
   /** Drops the tags that still point where they did, and returns their names. */

@@ -48,6 +48,13 @@ public record Matches(
         .collect(Collectors.toSet());
   }
 
+  Set<String> locations(MatchingFile.Kind kind) {
+    return all.stream()
+        .filter(seen -> seen.kind() == kind)
+        .map(FileMatch::location)
+        .collect(Collectors.toSet());
+  }
+
   /** Returns the unstaged snapshots with a matching file. Unreadable files do not count. */
   public Set<Long> snapshots() {
     return all.stream()
@@ -155,6 +162,11 @@ public record Matches(
     }
     if (!seen.obstacle().isEmpty()) {
       return seen.obstacle();
+    }
+    if (seen.kind() == MatchingFile.Kind.STATISTICS) {
+      return applied
+          ? "These partition statistics were written during the erasure. Erase again."
+          : "Partition statistics name a matching partition, or cannot be read. --apply removes them.";
     }
     if (!Collections.disjoint(seen.snapshots(), staged)) {
       return "A staged snapshot holds it, and has rows that are not published yet. Publish or expire that, and erase again.";

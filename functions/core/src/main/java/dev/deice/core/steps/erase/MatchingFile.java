@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  * A stored object that holds matching rows or their values, or that could not be read.
  *
  * @param versionId set for a noncurrent version
- * @param rows matching rows, deletes or manifest entries
+ * @param rows matching rows, deletes, manifest entries or partitions
  * @param snapshots how many snapshots refer to it; {@code snapshotIds} has the newest twenty
  * @param refs the tags and branches whose own snapshot refers to it
  * @param why why it still exists, and what would remove it
@@ -35,6 +35,9 @@ public record MatchingFile(
     /** A manifest whose column bounds or partition values come from matching rows. */
     @JsonProperty("manifest")
     MANIFEST,
+    /** Partition statistics with a matching partition value. */
+    @JsonProperty("statistics")
+    STATISTICS,
     @JsonProperty("orphan")
     ORPHAN,
     @JsonProperty("noncurrent")

@@ -13,6 +13,7 @@ import dev.deice.core.table.FileKind;
 import dev.deice.core.table.OpenTable;
 import dev.deice.core.table.TableLayout;
 import dev.deice.core.table.cleanup.WorkLimits;
+import dev.deice.core.table.commit.OwnStatistics;
 import dev.deice.core.table.rows.TableFile;
 import dev.deice.core.table.rows.UnsupportedFileException;
 import java.io.ByteArrayInputStream;
@@ -30,7 +31,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Searches the objects that no snapshot refers to: orphan files and noncurrent versions. */
 record OrphanSearch(
-    OpenTable table, List<FileSearch> files, ManifestSearch manifests, SearchProgress progress) {
+    OpenTable table,
+    List<FileSearch> files,
+    ManifestSearch manifests,
+    PartitionStatisticsSearch statistics,
+    SearchProgress progress) {
   private static final Map<String, FileFormat> MAGIC =
       Map.ofEntries(
           Map.entry("PAR1", FileFormat.PARQUET),
@@ -40,7 +45,7 @@ record OrphanSearch(
 
   record UnreferencedFile(StoredFile file, @Nullable String versionId, Storage storage) {}
 
-  /** Call after all live files are recorded. {@code reached} are the snapshots' manifests. */
+  /** Call after all live files are recorded. {@code reached} are the manifests and statistics. */
   List<UnreferencedFile> list(Set<String> reached, WorkLimits limits) {
     if (table.catalog().isManaged()) {
       progress.noteUnsearched(
@@ -74,9 +79,16 @@ record OrphanSearch(
                 || TableLayout.isOwn(unreferenced.file().location())
                 || Locations.name(unreferenced.file().location())
                     .matches(".*\\.crc|version-hint\\.text|_SUCCESS")
-                || !Set.of(FileKind.DATA, FileKind.MANIFEST)
-                    .contains(table.layout().kind(unreferenced.file().location())));
+                || !(isPartitionStatistics(unreferenced)
+                    || Set.of(FileKind.DATA, FileKind.MANIFEST)
+                        .contains(table.layout().kind(unreferenced.file().location()))));
     return found;
+  }
+
+  private boolean isPartitionStatistics(UnreferencedFile unreferenced) {
+    String location = unreferenced.file().location();
+    return table.layout().kind(location) == FileKind.STATISTICS
+        && TableLayout.isPartitionStatistics(location);
   }
 
   /** Checks only the folder and extension, because writers name manifests differently. */
@@ -86,12 +98,32 @@ record OrphanSearch(
   }
 
   void search(UnreferencedFile unreferenced) {
+    if (isPartitionStatistics(unreferenced) && !statistics.canMatch()) {
+      return;
+    }
     progress.examine(
         unreferenced.file().location(),
         unreferenced.versionId(),
-        unreferenced.versionId() == null ? MatchingFile.Kind.ORPHAN : MatchingFile.Kind.NONCURRENT,
+        kind(unreferenced),
         Set.of(),
-        () -> mayBeManifest(unreferenced) ? inManifest(unreferenced) : inRows(unreferenced));
+        () -> count(unreferenced));
+  }
+
+  private MatchingFile.Kind kind(UnreferencedFile unreferenced) {
+    if (unreferenced.versionId() != null) {
+      return MatchingFile.Kind.NONCURRENT;
+    }
+    return isPartitionStatistics(unreferenced)
+            && OwnStatistics.isOwn(unreferenced.file().location())
+        ? MatchingFile.Kind.STATISTICS
+        : MatchingFile.Kind.ORPHAN;
+  }
+
+  private long count(UnreferencedFile unreferenced) {
+    if (isPartitionStatistics(unreferenced)) {
+      return statistics.count(unreferenced.storage(), unreferenced.file().location(), false);
+    }
+    return mayBeManifest(unreferenced) ? inManifest(unreferenced) : inRows(unreferenced);
   }
 
   private long inManifest(UnreferencedFile unreferenced) {

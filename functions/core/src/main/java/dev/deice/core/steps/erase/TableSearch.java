@@ -81,9 +81,16 @@ public final class TableSearch {
     progress.each(
         "reading manifests", listManifests(), manifest -> Uncheck.run(() -> read(manifest)));
     progress.each("reading files", List.copyOf(candidates.values()), this::search);
-    var orphanSearch = new OrphanSearch(table, files, manifestSearch, progress);
-    List<OrphanSearch.UnreferencedFile> found =
-        orphanSearch.list(snapshotsByManifest.keySet(), limits);
+    var statistics =
+        new PartitionStatisticsSearch(
+            metadata, query.predicate(metadata.schema()), files.get(0).matcher());
+    if (statistics.canMatch()) {
+      search(statistics);
+    }
+    var orphanSearch = new OrphanSearch(table, files, manifestSearch, statistics, progress);
+    Set<String> reached = new HashSet<>(snapshotsByManifest.keySet());
+    metadata.partitionStatisticsFiles().forEach(file -> reached.add(file.path()));
+    List<OrphanSearch.UnreferencedFile> found = orphanSearch.list(reached, limits);
     progress.each(
         "reading unreferenced files",
         found.stream().filter(unreferenced -> !orphanSearch.mayBeManifest(unreferenced)).toList(),
@@ -170,6 +177,20 @@ public final class TableSearch {
         file.content() == FileContent.DATA ? MatchingFile.Kind.DATA : MatchingFile.Kind.DELETES,
         snapshots,
         () -> matchingRows(file));
+  }
+
+  /** A match names no snapshot, since it can go without one. */
+  private void search(PartitionStatisticsSearch statistics) {
+    progress.each(
+        "reading partition statistics",
+        metadata.partitionStatisticsFiles().stream().map(file -> file.path()).distinct().toList(),
+        file ->
+            progress.examine(
+                file,
+                null,
+                MatchingFile.Kind.STATISTICS,
+                Set.of(),
+                () -> statistics.count(table.storage(), file, true)));
   }
 
   private long matchingRows(TableFile file) {

@@ -82,8 +82,13 @@ record DeletionCandidates(
 
   /** Whether an expiring snapshot might refer to the file. */
   boolean mayBeReleased(StoredFile file) {
-    return file.modifiedMillis() <= releaseCutoff
-        && layout.kind(file.location()) != FileKind.TABLE_METADATA;
+    if (releaseCutoff == NEVER) {
+      return false;
+    }
+    FileKind kind = layout.kind(file.location());
+    // Statistics may be computed long after their snapshot.
+    return kind == FileKind.STATISTICS
+        || (file.modifiedMillis() <= releaseCutoff && kind != FileKind.TABLE_METADATA);
   }
 
   /** Whether the file is as old as an orphan, but in a folder that other tools may use. */

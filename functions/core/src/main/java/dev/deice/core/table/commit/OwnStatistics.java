@@ -30,11 +30,7 @@ public final class OwnStatistics {
     return Locations.name(location).startsWith(SKETCHES);
   }
 
-  public static TableMetadata withoutSketches(TableMetadata table) {
-    TableMetadata.Builder next = TableMetadata.buildFrom(table);
-    table.statisticsFiles().stream()
-        .filter(file -> isSketchFile(file.path()))
-        .forEach(file -> next.removeStatistics(file.snapshotId()));
-    return next.build();
+  public static boolean isOwn(String location) {
+    return isSketchFile(location) || Locations.name(location).startsWith(PARTITIONS);
   }
 }

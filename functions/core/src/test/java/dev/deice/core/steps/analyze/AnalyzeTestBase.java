@@ -2,12 +2,20 @@ package dev.deice.core.steps.analyze;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.deice.core.catalog.TableName;
 import dev.deice.core.fixture.RowTable;
 import dev.deice.core.fixture.RunResult;
 import dev.deice.core.fixture.WarehouseTestBase;
+import dev.deice.core.runtime.ParallelTasks;
+import dev.deice.core.runtime.ProgressListener;
+import dev.deice.core.runtime.TimeBudget;
 import dev.deice.core.runtime.text.Json;
+import dev.deice.core.table.OpenTable;
+import dev.deice.core.table.TableCommitter;
+import dev.deice.core.table.cleanup.WorkLimits;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.time.Clock;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -20,6 +28,7 @@ import org.apache.datasketches.theta.UpdateSketch;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.StatisticsFile;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.data.IcebergGenerics;
 import org.apache.iceberg.data.InternalRecordWrapper;
 import org.apache.iceberg.data.Record;
@@ -67,6 +76,20 @@ abstract class AnalyzeTestBase extends WarehouseTestBase {
 
   long head() {
     return people.load().currentSnapshot().snapshotId();
+  }
+
+  OpenTable open() {
+    return OpenTable.open(
+        warehouse.services().catalog(), warehouse.storage, TableName.parse("db.people"));
+  }
+
+  SnapshotFiles currentFiles() {
+    OpenTable open = open();
+    var limits =
+        new WorkLimits(
+            new ParallelTasks(4), TimeBudget.unlimited(Clock.systemUTC()), ProgressListener.SILENT);
+    TableMetadata metadata = new TableCommitter(open).parse(open.version());
+    return new SnapshotFiles(open, metadata, open.version().current().orElseThrow(), limits);
   }
 
   StatisticsFile statistics() {

@@ -4,10 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.deice.core.fixture.CallRecorder;
 import dev.deice.core.fixture.RowTable;
-import dev.deice.core.fixture.RunResult;
 import dev.deice.core.problem.ErrorCode;
 import dev.deice.core.problem.Finding;
-import dev.deice.core.run.EraseRunner;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -24,7 +22,7 @@ import org.apache.iceberg.puffin.PuffinWriter;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** The step beside time limits, failures, writers, other engines and erasures. */
+/** The step beside time limits, failures, writers and other engines. */
 class ConcurrentAnalyzeTest extends AnalyzeTestBase {
   private static final String OTHERS = "s3://bucket/wh/people/metadata/others.stats";
 
@@ -65,6 +63,9 @@ class ConcurrentAnalyzeTest extends AnalyzeTestBase {
         .doesNotContainAnyElementsOf(before);
     assertSketchesAreOfTheRows();
     run().ok().changedNothing();
+    var state = warehouse.services().state();
+    String sketches = state.locate("checkpoints", "db.people", "analyze.0");
+    assertThat(state.readIfPresent(sketches).orElseThrow()).isEmpty();
   }
 
   @Test
@@ -153,26 +154,5 @@ class ConcurrentAnalyzeTest extends AnalyzeTestBase {
 
     run().ok().found(Finding.Code.STATISTICS_INCOMPLETE, OTHERS);
     assertThat(statistics().path()).isEqualTo(OTHERS);
-  }
-
-  @Test
-  void noSketchKeepsTheHashOfAnErasedValue() {
-    DataFile erased = append("private", 1000, 1001);
-    analyze();
-    String partitions = people.load().partitionStatisticsFiles().get(0).path();
-    people.load().newDelete().deleteFile(erased).commit();
-    assertThat(analyze().files()).isZero();
-    String outlivesTheRow = statistics().path();
-
-    var request = warehouse.request("people", "where", "id = 1000");
-    assertThat(new EraseRunner(warehouse.services(), request, false).run(cost -> {}).error())
-        .isNull();
-    assertThat(people.load().statisticsFiles()).isEmpty();
-    assertThat(warehouse.files()).doesNotContain(partitions);
-
-    warehouse.tick(Duration.ofDays(4));
-    RunResult later = run("steps", "analyze,sweep").ok();
-    assertThat(later.after()).doesNotContain(outlivesTheRow);
-    assertSketchesAreOfTheRows();
   }
 }

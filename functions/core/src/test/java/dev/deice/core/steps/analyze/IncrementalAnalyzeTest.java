@@ -1,5 +1,7 @@
 package dev.deice.core.steps.analyze;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.apache.iceberg.types.Types.NestedField.optional;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.deice.core.fixture.RowTable;
@@ -8,15 +10,21 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
-import java.util.stream.LongStream;
+import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.expressions.Literal;
+import org.apache.iceberg.mapping.MappingUtil;
+import org.apache.iceberg.mapping.NameMappingParser;
+import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class IncrementalAnalyzeTest extends AnalyzeTestBase {
@@ -88,39 +96,101 @@ class IncrementalAnalyzeTest extends AnalyzeTestBase {
     assertSketchesAreOfTheRows();
   }
 
-  @Test
-  void deletesAddUpUntilItStartsAgain() {
-    DataFile file = analyzed("format-version", "3");
-    for (int deleted = 1; deleted <= 3; deleted++) {
-      people.deleteAt(file, LongStream.range(0, deleted).toArray());
-      assertThat(analyze().files()).isZero();
-      assertThat(estimates()).containsEntry("id", 200L);
+  @ParameterizedTest
+  @CsvSource({"150, false", "300, false", "150, true", "300, true"})
+  void aRewriteThatChangesTheRowsStartsAgain(int until, boolean thenCompacted) {
+    DataFile second = analyzed();
+    DataFile other =
+        people.write(RowTable.in("c", IntStream.range(100, until).toArray()), FileFormat.PARQUET);
+    people.load().newOverwrite().deleteFile(second).addFile(other).commit();
+    String metadata = ((BaseTable) people.load()).operations().current().metadataFileLocation();
+    String relabelled =
+        new String(warehouse.read(metadata), UTF_8).replace("\"overwrite\"", "\"replace\"");
+    warehouse.put(metadata, Duration.ZERO, relabelled.getBytes(UTF_8));
+    if (thenCompacted) {
+      people.compact();
     }
-    people.compact("deleteRatioThreshold", "1%");
-    people.deleteAt(people.dataFiles().get(0), 50);
 
-    assertStartsAgain("about 4 rows changed or went");
-    assertThat(estimates()).containsEntry("id", 196L);
+    assertStartsAgain("rewrite changed the number of rows");
   }
 
   @Test
-  void aDroppedFileCountsAsItsRows() {
-    DataFile file = analyzed();
-    people.load().newDelete().deleteFile(file).commit();
-    assertStartsAgain("about 100 rows");
-  }
+  void anotherEnginesRewriteMayApplyDeletes() {
+    people = RowTable.people(warehouse);
+    DataFile file = append("a", 0, 10);
+    DeleteFile delete = people.deleteAt(file, 0);
+    analyze();
+    DataFile rest = people.write(people.rowsOf(file).subList(1, 10), FileFormat.PARQUET);
+    people
+        .load()
+        .newRewrite()
+        .validateFromSnapshot(head())
+        .deleteFile(file)
+        .deleteFile(delete)
+        .addFile(rest)
+        .commit();
 
-  @Test
-  void anEqualityDeleteCountsAsTheRowsOfItsKey() {
-    DataFile file = analyzed();
-    people.add(people.equalityDelete(file, 150));
     assertThat(analyze().files()).isZero();
+    assertSketchesAreOfTheRows();
+  }
 
-    Schema city = RowTable.PEOPLE.select("city");
+  @Test
+  void aCherryPickedCommitCountsAndAnotherBranchDoesNot() {
+    analyzed();
+    DataFile staged = people.write(RowTable.in("staged", 300), FileFormat.PARQUET);
+    var append = people.load().newAppend().appendFile(staged).stageOnly();
+    long id = append.apply().snapshotId();
+    append.commit();
+    DataFile aside = people.write(RowTable.in("aside", 400), FileFormat.PARQUET);
+    people.load().newAppend().appendFile(aside).toBranch("aside").commit();
+    append("c", 200, 201);
+    people.load().manageSnapshots().cherrypick(id).commit();
+
+    assertThat(analyze().files()).isEqualTo(2);
+    assertSketchesAreOfTheRows();
+  }
+
+  @Test
+  void anExpiredSnapshotInBetweenStartsAgain() {
+    analyzed();
+    append("c", 200, 201);
+    long middle = head();
+    people.load().rewriteManifests().commit();
+    people.load().expireSnapshots().expireSnapshotId(middle).cleanExpiredFiles(false).commit();
+
+    assertStartsAgain("no earlier snapshot");
+  }
+
+  @Test
+  void statisticsExpireWithTheirSnapshotHoweverLateTheyWereComputed() {
+    people = RowTable.peopleByCity(warehouse);
+    append("a", 0, 1);
+    warehouse.objects.useClock(warehouse.services().clock()::millis);
+    warehouse.tick(Duration.ofHours(3));
+    analyze();
+    List<String> late =
+        List.of(statistics().path(), people.load().partitionStatisticsFiles().get(0).path());
+    append("b", 1, 2);
+    warehouse.tick(OLD);
+
+    assertThat(run("steps", "expire").ok().after()).doesNotContainAnyElementsOf(late);
+  }
+
+  @Test
+  void aNewColumnMayAlreadyBeInImportedFiles() {
+    people = RowTable.people(warehouse);
+    Schema wider =
+        TypeUtil.join(RowTable.PEOPLE, new Schema(optional(4, "age", Types.IntegerType.get())));
     people.add(
-        people.equalityDelete(
-            PartitionSpec.unpartitioned(), null, city, List.of(RowTable.row(city, "a"))));
-    assertStartsAgain("about 101 rows");
+        new RowTable(warehouse, "source", wider, PartitionSpec.unpartitioned())
+            .write(List.of(RowTable.row(wider, 1, "one", "a", 40)), FileFormat.PARQUET));
+    String mapping = NameMappingParser.toJson(MappingUtil.create(RowTable.PEOPLE));
+    people.load().updateProperties().set(TableProperties.DEFAULT_NAME_MAPPING, mapping).commit();
+    analyze();
+    people.load().updateSchema().addColumn("age", Types.IntegerType.get()).commit();
+
+    assertStartsAgain("the column age");
+    assertThat(estimates()).containsEntry("age", 1L);
   }
 
   @Test

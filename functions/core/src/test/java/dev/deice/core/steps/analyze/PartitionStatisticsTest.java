@@ -2,23 +2,17 @@ package dev.deice.core.steps.analyze;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.deice.core.catalog.TableName;
+import dev.deice.core.fixture.ManifestEditor;
 import dev.deice.core.fixture.RowTable;
 import dev.deice.core.policy.Policy;
 import dev.deice.core.problem.Finding;
-import dev.deice.core.runtime.ParallelTasks;
-import dev.deice.core.runtime.ProgressListener;
-import dev.deice.core.runtime.TimeBudget;
-import dev.deice.core.table.OpenTable;
-import dev.deice.core.table.TableCommitter;
-import dev.deice.core.table.cleanup.WorkLimits;
 import dev.deice.core.table.retention.VacuumLimits;
 import java.io.IOException;
-import java.time.Clock;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.PartitionStatistics;
 import org.apache.iceberg.PartitionStatsHandler;
@@ -45,11 +39,6 @@ class PartitionStatisticsTest extends AnalyzeTestBase {
             .toList()
             .toString()
         : String.valueOf(value);
-  }
-
-  private OpenTable open() {
-    return OpenTable.open(
-        warehouse.services().catalog(), warehouse.storage, TableName.parse("db.people"));
   }
 
   @ParameterizedTest
@@ -113,15 +102,23 @@ class PartitionStatisticsTest extends AnalyzeTestBase {
   }
 
   @Test
+  void anEntryWithoutACountOfRowsIsNamed() {
+    people = RowTable.peopleByCity(warehouse);
+    DataFile file = append("a", 0, 5);
+    new ManifestEditor(warehouse, people)
+        .editEntries(entry -> ManifestEditor.file(entry).put("record_count", -1L));
+
+    run().ok().found(Finding.Code.STATISTICS_INCOMPLETE, file.location(), "no count of rows");
+    assertThat(people.load().partitionStatisticsFiles()).isEmpty();
+    assertSketchesAreOfTheRows();
+  }
+
+  @Test
   void morePartitionsThanFitInMemoryGiveTheSameRows() {
     people = RowTable.peopleByCity(warehouse);
     "edcbaace".chars().forEach(city -> append(Character.toString(city), 0, 1));
-    OpenTable open = open();
-    TableMetadata metadata = new TableCommitter(open).parse(open.version());
-    var limits =
-        new WorkLimits(
-            new ParallelTasks(4), TimeBudget.unlimited(Clock.systemUTC()), ProgressListener.SILENT);
-    var files = new SnapshotFiles(open, metadata, open.version().current().orElseThrow(), limits);
+    TableMetadata metadata = ((BaseTable) people.load()).operations().current();
+    SnapshotFiles files = currentFiles();
     List<String> inThreeRanges = new ArrayList<>();
     List<String> atOnce = new ArrayList<>();
     var type = Partitioning.partitionType(people.load());

@@ -182,5 +182,12 @@ class SketchValuesTest extends AnalyzeTestBase {
 
     run().ok().found(Finding.Code.STATISTICS_INCOMPLETE, verdict, "1 row", misfit.location());
     assertThat(people.load().statisticsFiles()).hasSize(statisticsFiles);
+
+    append("p", 200, 201);
+    run().ok().found(Finding.Code.STATISTICS_INCOMPLETE, "1 row");
+    DataFile readable = people.write(RowTable.in("q", 300), FileFormat.PARQUET);
+    people.load().newRewrite().deleteFile(misfit).addFile(readable).commit();
+    analyze();
+    assertSketchesAreOfTheRows();
   }
 }
