@@ -57,7 +57,7 @@ final class ExplainCommand implements Runnable {
         out.println((section.isEmpty() ? "" : "\n") + entry.section() + ":");
         section = entry.section();
       }
-      String meaning = entry.text().split("(?<=\\.) |\n", 2)[0];
+      String meaning = entry.text().split("(?<=\\.) |\n", 2)[0].replaceAll(" \\(docs/.*?\\)", "");
       String line = "  " + StringUtils.rightPad(entry.code(), width + 2) + meaning;
       out.println(StringUtils.abbreviate(line, HelpLayout.WIDTH));
     }

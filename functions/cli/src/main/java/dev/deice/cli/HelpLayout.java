@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toList;
 import static picocli.CommandLine.Model.UsageMessageSpec.SECTION_KEY_COMMAND_LIST;
+import static picocli.CommandLine.Model.UsageMessageSpec.SECTION_KEY_COMMAND_LIST_HEADING;
 import static picocli.CommandLine.Model.UsageMessageSpec.SECTION_KEY_OPTION_LIST;
 
 import java.util.Comparator;
@@ -72,7 +73,8 @@ final class HelpLayout {
 
   static void apply(CommandLine deice, boolean everyOption) {
     deice.getHelpSectionMap().put(SECTION_KEY_COMMAND_LIST, HelpLayout::commands);
-    deice.getHelpSectionMap().put(SECTION_KEY_OPTION_LIST, help -> "");
+    deice.getHelpSectionMap().remove(SECTION_KEY_COMMAND_LIST_HEADING);
+    deice.getHelpSectionMap().remove(SECTION_KEY_OPTION_LIST);
     requireNonNull(deice.getSubcommands().get("help"))
         .getCommandSpec()
         .usageMessage()

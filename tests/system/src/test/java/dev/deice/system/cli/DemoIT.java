@@ -6,6 +6,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -32,5 +34,26 @@ class DemoIT {
     JsonNode plan = Launcher.report(Launcher.through(Path.of("sh"), odd, "-c", next + " $0"), 0);
     assertThat(Launcher.total(plan, "plannedSnapshots")).isEqualTo(113 - 25);
     assertThat(Launcher.total(plan, "plannedFiles")).isGreaterThan(113 - 25);
+
+    // Relative paths and a secret, and then a paste in another folder.
+    String probe =
+        "cd deice-demo-*/ && \"$0\" probe logs.requests --retain 3d --catalog jdbc:sqlite:catalog.db"
+            + " --state-dir state --property jdbc.password=$LAKE_PASSWORD \"$1\"";
+    Map<String, String> secret = Map.of("LAKE_PASSWORD", "hunter2");
+    Supplier<JsonNode> overdue =
+        () ->
+            Launcher.report(
+                    Launcher.through(Path.of("sh"), odd, "-c", probe, Launcher.FILE)
+                        .environment(secret),
+                    0)
+                .get("findings")
+                .valueStream()
+                .filter(finding -> finding.get("code").asText().equals("SNAPSHOTS_OVERDUE"))
+                .findFirst()
+                .orElse(null);
+    String command = overdue.get().get("command").asText();
+    assertThat(command).doesNotContain("hunter2");
+    Launcher.through(Path.of("bash"), folder, "-c", command).environment(secret).run().orThrow();
+    assertThat(overdue.get()).isNull();
   }
 }

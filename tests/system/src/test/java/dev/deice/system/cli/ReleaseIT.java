@@ -51,6 +51,7 @@ class ReleaseIT extends CloudTestBase {
 
     String script =
         "set -e; cd \"$0\"; ./deice --version; source <(./deice completion); complete -p deice\n"
+            + "./deice explain gc_disabled\n"
             + String.join("\n", commands);
     Command.Result result =
         Launcher.through(Path.of("bash"), folder, "-c", script, home)
@@ -60,7 +61,7 @@ class ReleaseIT extends CloudTestBase {
 
     assertThat(result.out())
         .startsWith(home.getFileName().toString().replace('-', ' '))
-        .contains("complete -o default -F", "each is as it was written");
+        .contains("complete -o default -F", "`gc.enabled` is false", "each is as it was written");
     assertThat(result.err()).doesNotContain("building");
     assertReclaimed(table, rows);
   }

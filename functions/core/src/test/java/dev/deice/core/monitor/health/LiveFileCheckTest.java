@@ -38,7 +38,7 @@ class LiveFileCheckTest extends WarehouseTestBase {
             finding -> {
               assertThat(finding.code()).isEqualTo(Finding.Code.TABLE_DAMAGED);
               assertThat(finding.message()).contains("lacks 5 files");
-              assertThat(finding.remedy()).contains("deice recover");
+              assertThat(finding.remedy()).contains("recover the table");
             });
     assertThat(warehouse.calls.targets("find", ".parquet")).hasSize(1);
     assertThat(warehouse.calls.targets("read", ".parquet")).isEmpty();

@@ -136,7 +136,10 @@ class MovedTableGuardTest extends WarehouseTestBase {
     String registered = rename(table.pointer(), "v5");
     byte[] content = warehouse.read(registered);
     pointAt(registered);
-    table.run("steps", steps).failed(ErrorCode.TABLE_MOVED, "db.t --adopt").changedNothing();
+    table
+        .run("steps", steps)
+        .failed(ErrorCode.TABLE_MOVED, "db.t alone with --adopt")
+        .changedNothing();
     table
         .run("steps", steps, "adopt", "true", "dryRun", "true")
         .ok()
