@@ -30,6 +30,7 @@ final class Connection {
 
   private final ConnectionOptions options;
   private volatile @Nullable CatalogFactory factory;
+  private volatile @Nullable StateFolder state;
 
   Connection(ConnectionOptions options) {
     this.options = options;
@@ -50,6 +51,7 @@ final class Connection {
 
   Services services(ProgressListener listener) {
     CatalogSettings settings = settings();
+    state = stateFolder(settings.properties());
     // Glue's client would keep five connections open, and every other table would shake hands
     // again.
     System.getProperties()
@@ -61,7 +63,7 @@ final class Connection {
     return new Services(
         opened.catalog(),
         opened.storage(),
-        new StateFolder(ownFiles(settings.properties()), location(stateFolder())),
+        state(),
         AthenaQueries.reaches(settings)
             ? AthenaQueries.open(options.workgroup, options.outputLocation)
             : null,
@@ -70,6 +72,21 @@ final class Connection {
         Sleeper.REAL,
         Services.TASKS,
         listener);
+  }
+
+  /** The state folder, even if the catalog did not open. */
+  StateFolder state() {
+    StateFolder known = state;
+    return known == null ? stateFolder(options.properties) : known;
+  }
+
+  private StateFolder stateFolder(Map<String, String> catalogProperties) {
+    return new StateFolder(ownFiles(catalogProperties), location(stateFolder()));
+  }
+
+  /** The storage of a command that has no catalog. */
+  Storage storage() {
+    return ownFiles(options.properties);
   }
 
   private void warnIfNoResponse(ProgressListener listener) {

@@ -1,5 +1,6 @@
 package dev.deice.cli;
 
+import dev.deice.cli.demo.DemoLake;
 import dev.deice.cli.demo.DemoTable;
 import dev.deice.cli.shell.ShellWords;
 import dev.deice.cli.terminal.Printable;
@@ -17,16 +18,18 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
 /** Runs the real commands on a generated table, and prints each as a user would type it. */
 @Command(
     name = "demo",
     description = "Build a bloated table locally, repair it, and roll back a bad overwrite.",
-    footer = "  deice demo")
+    footer = {"  deice demo", "  deice demo --lake s3://my-bucket/demo"})
 final class DemoCommand implements Callable<Integer> {
   private static final int COMMITS = 336;
   private static final String KEEP_TEN = "--keep-metadata=10";
@@ -35,11 +38,22 @@ final class DemoCommand implements Callable<Integer> {
   @SuppressWarnings("NullAway.Init") // Set by picocli.
   CommandSpec spec;
 
+  @Option(
+      names = "--lake",
+      paramLabel = "LOCATION",
+      order = 0,
+      description =
+          "Only write four tables to try deice on: into an empty folder, local or s3://, with the catalog ./demo.db.")
+  @Nullable String lake;
+
   @Mixin OutputOptions output = new OutputOptions();
 
   @Override
   public Integer call() {
     output.setUpLogging();
+    if (lake != null) {
+      return writeLake(lake);
+    }
     Path folder = freshFolder();
     ProgressLine progress = output.progress(spec.commandLine().getErr());
     print("Writing six weeks of commits to a new Iceberg table in " + folder);
@@ -50,6 +64,24 @@ final class DemoCommand implements Callable<Integer> {
     } finally {
       progress.end();
     }
+  }
+
+  private int writeLake(String location) {
+    if (output.json) {
+      throw new DeiceException(ErrorCode.INVALID_INPUT, "--lake has no report. Leave out --json.");
+    }
+    Path catalog = Path.of("demo.db").toAbsolutePath();
+    print("Writing a lake to " + location);
+    List<String> tables =
+        DemoLake.write(
+            new Connection(new ConnectionOptions()).storage(),
+            location,
+            catalog,
+            Instant.now(),
+            output.progress(spec.commandLine().getErr()));
+    print("Wrote " + String.join(", ", tables) + ". Next, look at them:");
+    print("  " + commandLine(List.of("probe", "*.*", "--catalog=jdbc:sqlite:" + catalog)));
+    return ExitStatus.DONE;
   }
 
   private int repair(DemoTable table, String state, Path page) {

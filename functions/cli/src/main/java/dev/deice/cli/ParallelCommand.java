@@ -16,6 +16,14 @@ abstract class ParallelCommand extends OverviewCommand {
       description = "The most tables to work on at once. Default: " + TableLoop.CONCURRENCY + ".")
   int concurrency = TableLoop.CONCURRENCY;
 
+  @Option(names = "--quiet", order = 70, description = "Print nothing when all is well.")
+  boolean quiet;
+
+  @Override
+  final boolean quiet() {
+    return quiet;
+  }
+
   @Override
   final int concurrency() {
     if (concurrency < 1 || concurrency > MOST) {

@@ -18,14 +18,21 @@ import picocli.CommandLine.Option;
 @Command(
     name = "probe",
     description = "Measure and diagnose tables. Changes nothing.",
-    footer = {"  deice probe '*.*'", "  deice probe logs.requests --reclaimable"})
+    footer = {
+      "  deice probe logs.requests --reclaimable",
+      "  deice probe '*.*' --scheduled --quiet --metrics-file deice.prom --notify"
+    })
 final class ProbeCommand extends ParallelCommand {
   enum Threshold {
     WARNING,
     CRITICAL;
 
+    Finding.Severity severity() {
+      return Finding.Severity.valueOf(name());
+    }
+
     boolean isMetBy(Finding finding) {
-      return finding.severity().compareTo(Finding.Severity.valueOf(name())) >= 0;
+      return finding.severity().compareTo(severity()) >= 0;
     }
   }
 
@@ -46,6 +53,23 @@ final class ProbeCommand extends ParallelCommand {
 
   @Option(names = "--scheduled", order = 3, description = RunCommand.SCHEDULED)
   boolean scheduled;
+
+  @Mixin MonitoringOptions monitoring = new MonitoringOptions();
+
+  @Override
+  MonitoringOptions monitoring() {
+    return monitoring;
+  }
+
+  @Override
+  boolean probes() {
+    return true;
+  }
+
+  @Override
+  Finding.@Nullable Severity failOn() {
+    return failOn == null ? null : failOn.severity();
+  }
 
   @Override
   TableWork work(Connection connection) {

@@ -63,6 +63,11 @@ final class ReportCommand extends ParallelCommand {
   }
 
   @Override
+  boolean probes() {
+    return true;
+  }
+
+  @Override
   String text(TableReport report, boolean first) {
     return details ? super.text(report, first) : ReportText.line(report);
   }
@@ -80,8 +85,10 @@ final class ReportCommand extends ParallelCommand {
               "deice: Could not write %s: %s. Check that the disk has room.".formatted(out, e)));
       return ExitStatus.FAILED;
     }
-    (output.json ? err : spec.commandLine().getOut())
-        .println(Printable.of("Wrote " + out.toAbsolutePath()));
+    if (!quiet) {
+      (output.json ? err : spec.commandLine().getOut())
+          .println(Printable.of("Wrote " + out.toAbsolutePath()));
+    }
     return super.finish(reports);
   }
 }

@@ -8,6 +8,7 @@ import dev.deice.core.run.TableWork;
 import dev.deice.core.run.request.RunRequest;
 import java.util.List;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
@@ -41,6 +42,13 @@ final class RunCommand extends ParallelCommand {
 
   @Option(names = "--accept-loss", order = 4, description = ACCEPT_LOSS)
   boolean acceptLoss;
+
+  @Mixin MonitoringOptions monitoring = new MonitoringOptions();
+
+  @Override
+  MonitoringOptions monitoring() {
+    return monitoring;
+  }
 
   @Override
   RunRequest runRequest(List<TableName> names, PolicySettings flags, PolicyFile file) {

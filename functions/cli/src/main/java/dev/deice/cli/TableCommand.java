@@ -7,6 +7,9 @@ import dev.deice.core.policy.PolicyFile;
 import dev.deice.core.policy.PolicyKey;
 import dev.deice.core.policy.PolicySettings;
 import dev.deice.core.problem.DeiceException;
+import dev.deice.core.problem.ErrorCode;
+import dev.deice.core.problem.Finding;
+import dev.deice.core.problem.Problem;
 import dev.deice.core.run.Services;
 import dev.deice.core.run.TableLoop;
 import dev.deice.core.run.TableWork;
@@ -15,6 +18,9 @@ import dev.deice.core.run.request.RunIds;
 import dev.deice.core.run.request.RunRequest;
 import dev.deice.core.run.request.TableRequest;
 import dev.deice.core.runtime.tracing.Traces;
+import java.io.PrintWriter;
+import java.io.Writer;
+import java.time.Clock;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -103,24 +109,71 @@ abstract class TableCommand implements Callable<Integer> {
     return "";
   }
 
+  /** Whether the command looks for health findings, which include overdue maintenance. */
+  boolean probes() {
+    return false;
+  }
+
+  /** The severity of a finding that fails the command, if any does. */
+  Finding.@Nullable Severity failOn() {
+    return null;
+  }
+
+  boolean quiet() {
+    return false;
+  }
+
+  MonitoringOptions monitoring() {
+    return new MonitoringOptions();
+  }
+
+  /** Stdout, unless --quiet drops the text. */
+  private PrintWriter reportOutput() {
+    return quiet() && !output.json
+        ? new PrintWriter(Writer.nullWriter())
+        : spec.commandLine().getOut();
+  }
+
   @Override
   public final Integer call() {
     output.setUpLogging();
     Traces.start();
+    if (tables.stream().anyMatch(name -> name.contains("://"))) {
+      throw new DeiceException(
+          ErrorCode.INVALID_INPUT,
+          "A URL is not a table name, and is not repeated here, since it may be a secret. Write database.table, and put a URL right after its option.");
+    }
     checkOptions();
     int concurrency = concurrency();
     var connection = new Connection(connectionOptions);
+    var monitoring = new Monitoring(this, connection, Clock.systemUTC());
+    List<TableReport> reports;
+    try {
+      reports = process(connection, concurrency, monitoring);
+    } catch (RuntimeException e) {
+      monitoring.refused(Problem.of(e));
+      throw e;
+    }
+    boolean delivered = monitoring.end(reports);
+    int status = finish(reports);
+    return delivered ? status : ExitStatus.FAILED;
+  }
+
+  private List<TableReport> process(Connection connection, int concurrency, Monitoring monitoring) {
     RunRequest runRequest =
         runRequest(
             tables.stream().map(TableName::parse).toList(),
             PolicyOptions.given(spec),
             (policyFile == null ? PolicyFile.NONE : connection.policy(policyFile))
                 .excluding(TableName.parseAll(String.join(",", excluded))));
-    ProgressLine progress = output.progress(spec.commandLine().getErr());
+    monitoring.asked(runRequest.tables());
+    ProgressLine progress =
+        output.progress(
+            quiet() ? new PrintWriter(Writer.nullWriter()) : spec.commandLine().getErr());
     var commands = new SuggestedCommands(spec);
     var printer =
         new ResultPrinter(
-            spec.commandLine().getOut(),
+            reportOutput(),
             spec.name(),
             output.json ? ResultPrinter.Form.JSON : textForm(),
             (report, first) -> text(report, first) + commands.next(report),
@@ -141,10 +194,11 @@ abstract class TableCommand implements Callable<Integer> {
         e.printStackTrace(spec.commandLine().getErr());
       }
       runRequest.tables().forEach(table -> printer.add(TableReport.failed(table, e.problem())));
-      return finish(printer.finish());
+      return printer.finish();
     }
     progress.begin(requests.size() == 1 ? requests.get(0).table().toString() : "");
     commands.cover(services.catalog(), requests);
+    monitoring.cover(services, requests);
     var loop =
         new TableLoop(
             services,
@@ -152,25 +206,24 @@ abstract class TableCommand implements Callable<Integer> {
             concurrency,
             requests,
             work(connection),
-            report -> printer.add(commands.addTo(report)));
-    runInterruptibly(loop, printer, progress);
-    return finish(printer.finish());
+            report -> printer.add(commands.addTo(monitoring.withOverdue(report))));
+    runInterruptibly(loop, () -> monitoring.end(printer.finish()), progress);
+    return printer.finish();
   }
 
   /** On Ctrl-C or SIGTERM, cleans up and reports on every table. */
-  private static void runInterruptibly(
-      TableLoop loop, ResultPrinter printer, ProgressLine progress) {
+  private static void runInterruptibly(TableLoop loop, Runnable report, ProgressLine progress) {
     var hook =
         new Thread(
             () -> {
               progress.begin("interrupted; cleaning up");
               loop.interrupt();
-              printer.finish();
+              report.run();
             },
             "interruption");
     Runtime.getRuntime().addShutdownHook(hook);
     loop.run();
-    printer.finish();
+    report.run();
     try {
       Runtime.getRuntime().removeShutdownHook(hook);
     } catch (IllegalStateException alreadyEnding) {

@@ -39,7 +39,7 @@ record UsageErrors(List<String> arguments)
         line,
         new Problem(
             ErrorCode.INVALID_INPUT,
-            "%s See '%s --help'.".formatted(message, command.qualifiedName())));
+            "%s See '%s --help'.".formatted(withoutWebhook(message), command.qualifiedName())));
   }
 
   @Override
@@ -70,7 +70,7 @@ record UsageErrors(List<String> arguments)
       String hint = takesCommand ? " Options go after the command." : hint(name, command);
       return "Unknown option " + Suggestions.quote(name) + "." + hint;
     }
-    String quoted = Suggestions.quote(word);
+    String quoted = Suggestions.quote(word.contains("://") ? "***" : word);
     return takesCommand
         ? "Unknown command %s.%s"
             .formatted(
@@ -90,6 +90,15 @@ record UsageErrors(List<String> arguments)
     }
     return EngineWords.option(option)
         .orElseGet(() -> Suggestions.didYouMean(option, command.optionsMap().keySet()));
+  }
+
+  /** picocli quotes a word that it did not expect, and a webhook's URL is a secret. */
+  private String withoutWebhook(String message) {
+    return arguments.stream()
+        .filter(word -> word.startsWith("--notify=") || word.matches("(?is)https?://.*"))
+        .reduce(
+            message,
+            (text, word) -> text.replace(word, word.startsWith("-") ? "--notify=***" : "***"));
   }
 
   private int refuse(CommandLine line, Problem problem) {

@@ -63,7 +63,9 @@ class CommandsTest {
 
     assertThat(report.status()).isZero();
     assertThat(report.out().lines())
-        .containsExactly("logs.requests: warning SNAPSHOTS_OVERDUE", "Wrote " + page);
+        .containsExactly(
+            "logs.requests: warning SNAPSHOTS_OVERDUE, warning MAINTENANCE_OVERDUE",
+            "Wrote " + page);
     String packed =
         StringUtils.substringBetween(Files.readString(page), "application/gzip\">", "<");
     assertThat(GzipJson.readIfValid(Base64.getDecoder().decode(packed), JsonNode.class))
@@ -74,7 +76,7 @@ class CommandsTest {
 
   @Test
   void failOnLooksAtSeverity() throws IOException {
-    assertThat(deice("probe", "--fail-on", "warning").status()).isZero();
+    assertThat(deice("probe", "--fail-on", "warning", "--retain=100d").status()).isZero();
     stray("metadata/left-over.avro", 20_000_000);
     assertThat(deice("probe").status()).isZero();
     assertThat(deice("probe", "--fail-on", "critical").status()).isZero();
@@ -183,7 +185,7 @@ class CommandsTest {
 
   @Test
   void oneTablesFailureStopsNoOther() {
-    Invocation probe = Invocation.of("probe", "logs.request", "l*.*", catalog());
+    Invocation probe = Invocation.of("probe", "logs.request", "l*.*", catalog(), "--retain=100d");
     assertThat(probe.status()).isEqualTo(1);
     assertThat(probe.out())
         .containsSubsequence(

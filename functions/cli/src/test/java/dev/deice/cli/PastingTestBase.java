@@ -73,7 +73,7 @@ abstract class PastingTestBase {
   }
 
   static String onlyCommand(Invocation text) {
-    assertThat(commands(text)).as(text.out()).hasSize(1);
+    assertThat(commands(text).distinct()).as(text.out()).hasSize(1);
     return commands(text).findFirst().orElseThrow();
   }
 

@@ -113,7 +113,7 @@ class UsageTest {
     assertThat(tables.findValuesAsText("code")).containsOnly("CATALOG_ERROR");
     assertThat(folder).isEmptyDirectory();
 
-    assertThat(run.err()).isEmpty();
+    assertThat(run.err()).hasLineCount(1).startsWith("deice: a.b, c.*: CATALOG_ERROR: ");
     assertThat(Invocation.of("run", "a.b", catalog, "--verbose").err()).contains("\tat dev.deice.");
   }
 

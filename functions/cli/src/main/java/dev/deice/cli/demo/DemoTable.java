@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 import dev.deice.core.problem.DeiceException;
 import dev.deice.core.problem.ErrorCode;
 import dev.deice.core.runtime.ProgressListener;
+import dev.deice.core.storage.LocalStorage;
+import dev.deice.core.storage.Storage;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -34,8 +36,7 @@ import org.apache.iceberg.jdbc.JdbcCatalog;
 public final class DemoTable implements AutoCloseable {
   public static final String NAME = "logs.requests";
 
-  private static final TableIdentifier IDENTIFIER = TableIdentifier.parse(NAME);
-  private static final Duration HISTORY = Duration.ofDays(42);
+  static final Duration HISTORY = Duration.ofDays(42);
   private static final int ROWS_PER_COMMIT = 200;
   private static final int COMPACT_EVERY = 50;
   private static final int ABANDON_EVERY = 30;
@@ -43,51 +44,66 @@ public final class DemoTable implements AutoCloseable {
   /** The number of rows verified in the current and the oldest snapshot. */
   public record RowsRead(int current, int oldest) {}
 
-  private final Path folder;
-  private final BackdatedFileIO files = new BackdatedFileIO();
-  private final JdbcCatalog catalog = new JdbcCatalog(properties -> files, null, true);
+  private final Path catalogFile;
+  private final TableIdentifier name;
+  private final String location;
+  private final BackdatedFileIO files;
+  private final JdbcCatalog catalog;
   private final Map<Long, Integer> rowsBySnapshot = new HashMap<>();
   private final List<DataFile> smallFiles = new ArrayList<>();
   private int rows;
 
-  private DemoTable(Path folder) {
-    this.folder = folder;
+  DemoTable(Path catalogFile, String name, String location, Storage storage) {
+    this.catalogFile = catalogFile;
+    this.name = TableIdentifier.parse(name);
+    this.location = location;
+    files = new BackdatedFileIO(storage);
+    catalog = new JdbcCatalog(properties -> files, null, true);
     catalog.initialize(
         "demo",
         // A demo's catalog need not survive a power cut.
-        Map.of("uri", catalogUrl(), "warehouse", folder.toString(), "jdbc.synchronous", "OFF"));
+        Map.of("uri", catalogUrl(), "warehouse", location, "jdbc.synchronous", "OFF"));
   }
 
   /** Spreads the commits evenly over the six weeks up to {@code end}, in an existing folder. */
   public static DemoTable write(Path folder, int commits, Instant end, ProgressListener listener) {
-    var demo = new DemoTable(folder);
-    Instant start = end.minus(HISTORY);
+    var demo =
+        new DemoTable(
+            folder.resolve("catalog.db"),
+            NAME,
+            folder.resolve("requests").toString(),
+            new LocalStorage());
+    demo.write(commits, HISTORY, end, listener);
+    return demo;
+  }
+
+  void write(int commits, Duration history, Instant end, ProgressListener listener) {
+    Instant start = end.minus(history);
     try {
-      TableOperations operations = demo.create(start);
+      TableOperations operations = create(start);
       for (int commit = 1; commit <= commits; commit++) {
-        Instant time = start.plus(HISTORY.multipliedBy(commit).dividedBy(commits));
-        demo.commit(new BaseTable(new BackdatedCommits(operations, time), NAME), commit);
-        demo.files.date(time);
+        Instant time = start.plus(history.multipliedBy(commit).dividedBy(commits));
+        commit(new BaseTable(new BackdatedCommits(operations, time), name.toString()), commit);
+        files.date(time);
         listener.update("committing", commit, commits);
       }
-      return demo;
     } catch (IOException e) {
-      demo.close();
-      throw demo.failure(e);
+      close();
+      throw failure(e);
     }
   }
 
   public String catalogUrl() {
-    return "jdbc:sqlite:" + folder.resolve("catalog.db");
+    return "jdbc:sqlite:" + catalogFile;
   }
 
   public Path location() {
-    return folder.resolve("requests");
+    return Path.of(location);
   }
 
   /** Reads with Iceberg's own reader, and fails on any row that is missing, extra or changed. */
   public RowsRead readBack() {
-    Table table = catalog.loadTable(IDENTIFIER);
+    Table table = catalog.loadTable(name);
     long oldest = table.snapshots().iterator().next().snapshotId();
     try {
       return new RowsRead(
@@ -103,7 +119,7 @@ public final class DemoTable implements AutoCloseable {
    * snapshot before.
    */
   public long overwriteByMistake() {
-    Table table = catalog.loadTable(IDENTIFIER);
+    Table table = catalog.loadTable(name);
     long good = table.currentSnapshot().snapshotId();
     try {
       table
@@ -120,12 +136,14 @@ public final class DemoTable implements AutoCloseable {
   private TableOperations create(Instant time) throws IOException {
     TableMetadata empty =
         TableMetadata.newTableMetadata(
-            DemoRows.SCHEMA, PartitionSpec.unpartitioned(), location().toString(), Map.of());
-    String first = location() + "/metadata/00000-" + UUID.randomUUID() + ".metadata.json";
+            DemoRows.SCHEMA, PartitionSpec.unpartitioned(), location, Map.of());
+    String first = location + "/metadata/00000-" + UUID.randomUUID() + ".metadata.json";
     TableMetadataParser.write(BackdatedCommits.dated(empty, time), files.newOutputFile(first));
     files.date(time);
-    catalog.createNamespace(IDENTIFIER.namespace());
-    return ((HasTableOperations) catalog.registerTable(IDENTIFIER, first)).operations();
+    if (!catalog.namespaceExists(name.namespace())) {
+      catalog.createNamespace(name.namespace());
+    }
+    return ((HasTableOperations) catalog.registerTable(name, first)).operations();
   }
 
   private void commit(Table table, int number) throws IOException {
@@ -151,7 +169,7 @@ public final class DemoTable implements AutoCloseable {
   private DeiceException failure(IOException cause) {
     return new DeiceException(
         ErrorCode.STORAGE_ERROR,
-        "The demo could not use %s: %s. Check that the disk has room.".formatted(folder, cause),
+        "The demo could not use %s: %s. Check that the disk has room.".formatted(location, cause),
         cause);
   }
 

@@ -1,5 +1,6 @@
 package dev.deice.cli.demo;
 
+import dev.deice.core.storage.LocalStorage;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,7 +21,8 @@ import org.apache.iceberg.parquet.Parquet;
 public final class DemoWriter implements AutoCloseable {
   private static final TableIdentifier NAME = TableIdentifier.parse(DemoTable.NAME);
 
-  private final JdbcCatalog catalog = new JdbcCatalog(unused -> new BackdatedFileIO(), null, false);
+  private final JdbcCatalog catalog =
+      new JdbcCatalog(unused -> new BackdatedFileIO(new LocalStorage()), null, false);
 
   public DemoWriter(DemoTable table) {
     catalog.initialize("demo", Map.of("uri", table.catalogUrl(), "warehouse", "unused"));

@@ -60,6 +60,7 @@ public enum ErrorCode {
   ABORTED,
   FUNCTION_FAILED,
   TABLES_FAILED,
+  WEBHOOK_FAILED,
   UNEXPECTED_ERROR;
 
   /** Whether the same work may succeed after a pause. */

@@ -6,7 +6,10 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Phaser;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,6 +40,14 @@ public record ParallelTasks(int width) {
     } else {
       new Loop<>(items, action, Math.min(width, items.size())).run();
     }
+  }
+
+  /** Like {@link #forEach}, and returns the results in the order of the items. */
+  public <T, R> List<R> map(List<T> items, Function<T, R> function) {
+    var results = new AtomicReferenceArray<R>(items.size());
+    List<Integer> indexes = IntStream.range(0, items.size()).boxed().toList();
+    forEach(indexes, index -> results.set(index, function.apply(items.get(index))));
+    return indexes.stream().map(results::get).toList();
   }
 
   private static final class Loop<T> {

@@ -50,13 +50,18 @@ class AthenaEngineIT extends CloudTestBase {
   void anInterruptionStopsTheQueryAndCleansUp() throws InterruptedException {
     cloud.athena().scriptVacuums(table.name(), List.of(QueryOutcome.neverEnding()));
     try (BackgroundProcess deice =
-        run().arguments("db.next", "--concurrency=1", "--json").start()) {
+        run()
+            .arguments("db.next", "--concurrency=1", "--json", "--metrics-file=run.prom")
+            .start()) {
       deice.await("VACUUM runs", () -> !cloud.athena().vacuums(table.name()).isEmpty());
       assertThat(table.load().properties()).containsKey(STORED_AGE);
       deice.process().destroy();
       assertThat(deice.process().waitFor()).isEqualTo(143);
-      assertThat(deice.log()).hasLineCount(1);
-      assertThat(JsonTrees.parse(deice.log()).findValuesAsText("code"))
+      assertThat(deice.log().lines()).hasSize(2).last().asString().contains("db.next: ABORTED");
+      assertThat(folder.resolve("run.prom")).content().containsPattern("failed_tables\\S+ 2");
+      assertThat(
+              JsonTrees.parse(deice.log().lines().findFirst().orElseThrow())
+                  .findValuesAsText("code"))
           .containsExactly("ABORTED", "ABORTED");
     }
     assertThat(cloud.athena().vacuums(table.name()))

@@ -48,7 +48,7 @@ class S3TablesIT extends CatalogTestBase {
                   .map(probe::at))
           .allMatch(JsonNode::isNull);
       assertThat(probe.get("findings").findValuesAsText("code"))
-          .doesNotContain("SERVICE_EXPIRY_OFF", "PLAN_REFUSED");
+          .doesNotContain("SERVICE_EXPIRY_OFF", "PLAN_REFUSED", "MAINTENANCE_OVERDUE");
 
       table.manageSnapshots().createTag("audit", table.currentSnapshot().snapshotId()).commit();
       table.updateProperties().set("history.expire.max-snapshot-age-ms", "999999999999").commit();

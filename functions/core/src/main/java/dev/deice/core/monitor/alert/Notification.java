@@ -4,6 +4,7 @@ import dev.deice.core.runtime.text.Units;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.UnaryOperator;
 import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -24,28 +25,38 @@ public record Notification(Alert.Level level, String subject, String text) {
 
   /** {@code alerts} must not be empty. */
   public static Notification of(String stack, List<Alert> alerts, Links links) {
+    return of(
+        stack,
+        alerts,
+        code -> links.runbook() + "#" + code.toLowerCase(Locale.ROOT),
+        "Execution: %s\nReport: %s\n".formatted(links.execution(), links.report()));
+  }
+
+  /** {@code runbook} says where the entry for a code is. */
+  public static Notification of(
+      String sender, List<Alert> alerts, UnaryOperator<String> runbook, String footer) {
     List<Alert> sorted =
         alerts.stream()
             .sorted(Comparator.comparing(Alert::level).reversed().thenComparing(Alert::table))
             .toList();
     var text = new StringBuilder();
-    sorted.stream().limit(MAX_ALERTS).forEach(alert -> text.append(paragraph(alert, links)));
+    sorted.stream().limit(MAX_ALERTS).forEach(alert -> text.append(paragraph(alert, runbook)));
     if (sorted.size() > MAX_ALERTS) {
       text.append(
           "%s more, none of them worse, are in the report.\n\n"
               .formatted(Units.count(sorted.size() - MAX_ALERTS)));
     }
-    text.append("Execution: %s\nReport: %s\n".formatted(links.execution(), links.report()));
-    return new Notification(sorted.get(0).level(), subject(stack, sorted), text.toString());
+    text.append(footer);
+    return new Notification(sorted.get(0).level(), subject(sender, sorted), text.toString());
   }
 
-  private static String subject(String stack, List<Alert> sorted) {
+  private static String subject(String sender, List<Alert> sorted) {
     Alert worst = sorted.get(0);
     long others = sorted.stream().map(Alert::table).distinct().count() - 1;
     String subject =
         "[%s] %s %s on %s%s"
             .formatted(
-                stack,
+                sender,
                 worst.level(),
                 worst.code(),
                 worst.table(),
@@ -53,7 +64,7 @@ public record Notification(Alert.Level level, String subject, String text) {
     return StringUtils.abbreviate(subject.replaceAll("[^ -~]", "?"), LONGEST_SUBJECT);
   }
 
-  private static String paragraph(Alert alert, Links links) {
+  private static String paragraph(Alert alert, UnaryOperator<String> runbook) {
     return "%s %s on %s\n%s\n"
             .formatted(
                 alert.level(),
@@ -62,7 +73,8 @@ public record Notification(Alert.Level level, String subject, String text) {
                 StringUtils.abbreviate(alert.message(), LONGEST_MESSAGE))
         + line("Remedy", alert.remedy())
         + line("Repair", alert.repair())
-        + line("Runbook", links.runbook() + "#" + alert.code().toLowerCase(Locale.ROOT))
+        + line("Command", alert.command())
+        + line("Runbook", runbook.apply(alert.code()))
         + "\n";
   }
 

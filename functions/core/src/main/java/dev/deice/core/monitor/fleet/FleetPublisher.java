@@ -8,8 +8,8 @@ import dev.deice.core.monitor.alert.Notification;
 import dev.deice.core.monitor.metrics.Metric;
 import dev.deice.core.monitor.metrics.TableMetrics;
 import dev.deice.core.monitor.schedule.Schedule;
+import dev.deice.core.monitor.watch.Notifier;
 import dev.deice.core.monitor.watch.ProbeAssessment;
-import dev.deice.core.monitor.watch.WatchCache;
 import dev.deice.core.monitor.watch.WatchStore;
 import dev.deice.core.problem.DeiceException;
 import dev.deice.core.problem.ErrorCode;
@@ -61,7 +61,8 @@ public final class FleetPublisher {
   private final ResultSinks sinks;
   private final FleetRun run;
   private final FleetRunStore files;
-  private final WatchStore watchStore;
+  private final Clock clock;
+  private final Notifier notifier;
   private final Schedule schedule;
   private final Queue<Problem> errors = new ConcurrentLinkedQueue<>();
 
@@ -69,7 +70,8 @@ public final class FleetPublisher {
     this.sinks = sinks;
     this.run = run;
     this.files = FleetRunStore.of(sinks.state(), run);
-    this.watchStore = new WatchStore(sinks.state(), clock);
+    this.clock = clock;
+    this.notifier = new Notifier(new WatchStore(sinks.state(), clock), errors::add);
     this.schedule = run.mode().schedule(sinks.state(), clock, run.depth());
   }
 
@@ -77,11 +79,12 @@ public final class FleetPublisher {
     List<Schedule.Result> ended = results();
     schedule.record(ended);
     List<TableReport> tables = ended.stream().map(Schedule.Result::report).toList();
-    List<ProbeAssessment> assessments = run.probes() ? assess(ended) : List.of();
+    List<ProbeAssessment> assessments =
+        run.probes() ? notifier.assess(ended, run.mode() == FleetMode.REPAIR) : List.of();
     FleetSummary summary =
         FleetSummary.of(
             run.mode(), tables, run.probes() ? FleetSummary.FleetHealth.of(assessments) : null);
-    FleetReport report = FleetReport.of(summary, tables, watchStore.clock());
+    FleetReport report = FleetReport.of(summary, tables, clock);
     boolean stored = attempt(() -> files.write(files.reportFile(), report));
     attempt(() -> files.write(files.summaryFile(), summary));
 
@@ -97,7 +100,7 @@ public final class FleetPublisher {
 
   private List<Schedule.Result> results() {
     List<Schedule.Result> opened =
-        FleetRunStore.map(
+        FleetRunStore.TASKS.map(
             files.requests(run.batches()), request -> new Schedule.Result(request, read(request)));
     return files
         .selection()
@@ -121,27 +124,6 @@ public final class FleetPublisher {
     }
   }
 
-  private List<ProbeAssessment> assess(List<Schedule.Result> probes) {
-    WatchCache cache = probes.get(0).request().scheduled() ? new WatchCache(watchStore) : null;
-    List<ProbeAssessment> assessments = FleetRunStore.map(probes, probe -> assess(probe, cache));
-    if (cache != null) {
-      cache.save();
-    }
-    return assessments;
-  }
-
-  private ProbeAssessment assess(Schedule.Result probe, @Nullable WatchCache cache) {
-    boolean mayRepair = run.mode() == FleetMode.REPAIR;
-    try {
-      return cache == null
-          ? watchStore.assess(probe.request(), probe.report(), mayRepair)
-          : cache.assess(probe, mayRepair);
-    } catch (DeiceException e) {
-      errors.add(e.problem());
-      return watchStore.assessWithoutState(probe.request(), probe.report());
-    }
-  }
-
   private List<Metric> metrics(
       FleetSummary summary, List<Schedule.Result> ended, List<ProbeAssessment> assessments) {
     List<Metric> metrics = new ArrayList<>(summary.metrics(sinks.stack(), run.whole()));
@@ -159,22 +141,24 @@ public final class FleetPublisher {
   }
 
   private void sendAlerts(List<TableReport> tables, List<ProbeAssessment> assessments) {
-    List<Alert> news =
-        run.probes()
-            ? assessments.stream().flatMap(table -> table.news().stream()).toList()
-            : tables.stream()
-                .flatMap(
-                    table ->
-                        Stream.ofNullable(table.error())
-                            .map(error -> Alert.of(table.table(), error)))
-                .toList();
-    if (!news.isEmpty()) {
-      var links = new Notification.Links(run.execution(), files.reportFile(), sinks.runbook());
-      sinks.notifications().send(Notification.of(sinks.stack(), news, links));
-      FleetRunStore.TASKS.forEach(
-          assessments.stream().filter(table -> !table.news().isEmpty()).toList(),
-          watchStore::markReported);
+    if (run.probes()) {
+      notifier.send(assessments, this::send);
+      return;
     }
+    List<Alert> failures =
+        tables.stream()
+            .flatMap(
+                table ->
+                    Stream.ofNullable(table.error()).map(error -> Alert.of(table.table(), error)))
+            .toList();
+    if (!failures.isEmpty()) {
+      send(failures);
+    }
+  }
+
+  private void send(List<Alert> alerts) {
+    var links = new Notification.Links(run.execution(), files.reportFile(), sinks.runbook());
+    sinks.notifications().send(Notification.of(sinks.stack(), alerts, links));
   }
 
   private boolean attempt(Runnable part) {

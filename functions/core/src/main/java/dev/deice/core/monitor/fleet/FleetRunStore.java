@@ -13,8 +13,6 @@ import dev.deice.core.runtime.text.Json;
 import dev.deice.core.storage.StateFolder;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicReferenceArray;
-import java.util.function.Function;
 import java.util.stream.IntStream;
 
 /** Stores a fleet run's requests and reports. Probes are frequent, so they get their own folder. */
@@ -36,7 +34,7 @@ public record FleetRunStore(StateFolder state, String runId, boolean probes) {
   }
 
   List<TableRequest> requests(int batches) {
-    return map(numbers(batches), this::batch).stream().flatMap(List::stream).toList();
+    return TASKS.map(numbers(batches), this::batch).stream().flatMap(List::stream).toList();
   }
 
   /** Stores what the batches do not show: the order of the report, and the skipped tables. */
@@ -120,13 +118,5 @@ public record FleetRunStore(StateFolder state, String runId, boolean probes) {
 
   private static List<Integer> numbers(int count) {
     return IntStream.range(0, count).boxed().toList();
-  }
-
-  /** Maps in parallel, keeping the order of the items. */
-  static <T, R> List<R> map(List<T> items, Function<T, R> function) {
-    var results = new AtomicReferenceArray<R>(items.size());
-    List<Integer> indexes = numbers(items.size());
-    TASKS.forEach(indexes, index -> results.set(index, function.apply(items.get(index))));
-    return indexes.stream().map(results::get).toList();
   }
 }

@@ -26,7 +26,8 @@ public final class RepairSteps {
   /** Returns the steps in run order, or none if the fix needs a person or another engine. */
   public static List<Step> of(Finding.Code code) {
     return switch (code) {
-      case METADATA_BLOAT, METADATA_GROWTH, SNAPSHOTS_OVERDUE -> List.of(Step.EXPIRE, Step.SWEEP);
+      case METADATA_BLOAT, METADATA_GROWTH, SNAPSHOTS_OVERDUE, MAINTENANCE_OVERDUE ->
+          List.of(Step.EXPIRE, Step.SWEEP);
       case ORPHAN_FILES -> List.of(Step.SWEEP);
       case SMALL_FILES, DELETED_ROWS, MANY_DELETE_FILES, DANGLING_DELETES, SORT_DECAY ->
           List.of(Step.COMPACT);

@@ -1,13 +1,9 @@
 package dev.deice.core.monitor.watch;
 
 import dev.deice.core.monitor.alert.Alert;
-import dev.deice.core.policy.Policy;
-import dev.deice.core.policy.PolicyKey;
 import dev.deice.core.problem.Finding;
 import dev.deice.core.run.report.TableReport;
 import dev.deice.core.run.request.TableRequest;
-import dev.deice.core.runtime.text.Units;
-import java.time.Duration;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -88,7 +84,8 @@ public record ProbeAssessment(
         planner.is(finding.code(), RepairPlanner.Response.ESCALATE) ? Alert.Level.ESCALATED : level,
         finding.message(),
         finding.remedy(),
-        planner.explain(finding.code()));
+        planner.explain(finding.code()),
+        finding.command());
   }
 
   private static Optional<Alert> overdue(
@@ -96,25 +93,19 @@ public record ProbeAssessment(
     if (report.health() == null) {
       return Optional.empty();
     }
-    Long known = report.health().snapshots().secondsSinceMaintenance();
-    Duration since =
-        known == null
-            ? Duration.ofMillis(nowMillis - watch.firstSeenMillis())
-            : Duration.ofSeconds(known);
-    Policy policy = request.policy(Map.of());
-    if (since.compareTo(policy.duration(PolicyKey.MAINTENANCE_DUE)) <= 0) {
-      return Optional.empty();
-    }
-    return Optional.of(
-        new Alert(
-            report.table(),
-            Alert.OVERDUE,
-            Alert.Level.WARNING,
-            "No run has succeeded for %s, and maintenanceDue is %s."
-                .formatted(
-                    Units.count(since.toHours(), "hour"),
-                    policy.get(PolicyKey.MAINTENANCE_DUE).value()),
-            "Enable the schedule, or see why its runs fail or do not reach this table.",
-            null));
+    return OverdueMaintenance.message(
+            report.health().snapshots(),
+            request.policy(Map.of()),
+            nowMillis - watch.firstSeenMillis())
+        .map(
+            message ->
+                new Alert(
+                    report.table(),
+                    Alert.OVERDUE,
+                    Alert.Level.WARNING,
+                    message,
+                    "Enable the schedule, or see why its runs fail or do not reach this table.",
+                    null,
+                    null));
   }
 }

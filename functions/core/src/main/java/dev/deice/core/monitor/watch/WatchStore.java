@@ -24,10 +24,19 @@ import java.util.function.Function;
 import java.util.function.UnaryOperator;
 
 /** Stores each table's {@link WatchState}. A conditional write picks which probe repairs. */
-public record WatchStore(StateFolder state, Clock clock) {
+public record WatchStore(StateFolder state, Clock clock, String folder) {
   private static final int ATTEMPTS = 5;
 
   record Change<T>(WatchState next, T result) {}
+
+  public WatchStore(StateFolder state, Clock clock) {
+    this(state, clock, "watch");
+  }
+
+  /** What was reported of runs is kept apart, because a good probe does not end a run's failure. */
+  public static WatchStore ofRuns(StateFolder state, Clock clock) {
+    return new WatchStore(state, clock, "watch-runs");
+  }
 
   /** Assesses a probe, and records the repair if one is due. */
   public ProbeAssessment assess(TableRequest request, TableReport report, boolean mayRepair) {
@@ -94,7 +103,7 @@ public record WatchStore(StateFolder state, Clock clock) {
   }
 
   private <T> Change<T> update(TableName table, Function<WatchState, Change<T>> decide) {
-    String file = state.locate("watch", table + ".json");
+    String file = state.locate(folder, table + ".json");
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
       Optional<Storage.Versioned> stored = state.storage().readVersioned(file);
       Optional<WatchState> known = stored.flatMap(WatchStore::parse);

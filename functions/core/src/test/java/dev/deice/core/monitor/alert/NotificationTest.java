@@ -22,6 +22,7 @@ class NotificationTest {
               Alert.Level.WARNING,
               "語".repeat(8000),
               "Compact.",
+              null,
               null));
     }
     alerts.add(
@@ -31,7 +32,8 @@ class NotificationTest {
             Alert.Level.ESCALATED,
             "Bloated.",
             "Run.",
-            "Tried."));
+            "Tried.",
+            null));
 
     Notification notification = Notification.of("deice", alerts, LINKS);
 
