@@ -43,7 +43,9 @@ record Ending(
     table.snapshots().forEach(snapshot -> snapshots.add(snapshot.manifestListLocation()));
     Set<String> audited = new TreeSet<>();
     for (String file : bucket.under(Account.STATE + "audit/" + Catalog.TABLE)) {
-      audited.addAll(Text.matches("(?<=\"location\":\")[^\"]+", bucket.text(file)));
+      // A ref's line names a metadata file of this run, whose name is random.
+      String lines = bucket.text(file).replaceAll("[^/]+\\.metadata\\.json#", "#");
+      audited.addAll(Text.matches("(?<=\"location\":\")[^\"]+", lines));
     }
     Map<String, String> figures = figures("output", output);
     for (String file : bucket.under(Account.STATE + "reports/")) {

@@ -82,7 +82,13 @@ class Recorder {
             "run db.t --retain soon",
             "run db.t --max-rounds=1 --round-time=1ms",
             "run db.t --steps compact,manifests,expire,sweep --retain 1h",
-            "erase db.t --where id=2 --apply")) {
+            "erase db.t --where id=2 --apply",
+            "run db.t --scheduled --concurrency 2",
+            "probe db.t --scheduled",
+            "history db.t --no-fold --limit 5",
+            "rollback db.t --to first --apply",
+            "undo db.t --run last",
+            "recover db.t --deep")) {
       commands.add(List.of(words.split(" ")));
     }
     commands.add(2, flags);
