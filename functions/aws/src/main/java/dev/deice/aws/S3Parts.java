@@ -1,6 +1,7 @@
 package dev.deice.aws;
 
 import dev.deice.core.storage.FileRange;
+import dev.deice.core.storage.Storage;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -10,7 +11,7 @@ import java.util.List;
  * @param leastBytes the smallest part that S3 takes, other than the last
  */
 record S3Parts(long leastBytes, long usualBytes) {
-  static final S3Parts DEFAULT = new S3Parts(5 << 20, 32 << 20);
+  static final S3Parts DEFAULT = new S3Parts(Storage.LEAST_PART, 32 << 20);
 
   static boolean isCopy(List<FileRange> part) {
     return part.size() == 1 && part.get(0).stored();

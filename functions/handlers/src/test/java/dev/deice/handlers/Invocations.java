@@ -12,6 +12,7 @@ import dev.deice.core.catalog.TableName;
 import dev.deice.core.policy.PolicySettings;
 import dev.deice.core.run.Services;
 import dev.deice.core.run.request.TableRequest;
+import dev.deice.core.run.request.TableRequestBuilder;
 import dev.deice.core.run.state.RunState;
 import dev.deice.core.runtime.ProgressListener;
 import dev.deice.core.runtime.Sleeper;
@@ -60,22 +61,16 @@ final class Invocations {
   }
 
   static TableRequest request(String run, String table) {
-    return new TableRequest(
-        run,
-        TableName.parse(table),
-        PolicySettings.NONE,
-        PolicySettings.NONE,
-        false,
-        false,
-        true,
-        CLOCK.millis(),
-        List.of(),
-        true,
-        false,
-        false,
-        false,
-        0,
-        null);
+    return TableRequestBuilder.builder()
+        .runId(run)
+        .table(TableName.parse(table))
+        .overrides(PolicySettings.NONE)
+        .configured(PolicySettings.NONE)
+        .audit(true)
+        .startedAtMillis(CLOCK.millis())
+        .slips(List.of())
+        .namedAlone(true)
+        .build();
   }
 
   /** A catalog with no tables, and state in a local folder. */

@@ -16,7 +16,7 @@ import dev.deice.core.engine.spark.SparkJobs;
 import dev.deice.core.policy.PolicySettings;
 import dev.deice.core.run.Services;
 import dev.deice.core.run.report.RunStatus;
-import dev.deice.core.run.request.TableRequest;
+import dev.deice.core.run.request.TableRequestBuilder;
 import dev.deice.core.run.state.Decision;
 import dev.deice.core.run.state.RunState;
 import dev.deice.core.runtime.text.Json;
@@ -78,22 +78,16 @@ class StartVacuumTest {
         .thenReturn(new QueryStatus("lost", QueryStatus.State.RUNNING, "", null, 0));
     Services services = Invocations.services(state);
     var request =
-        new TableRequest(
-            "run",
-            TableName.parse("db.t"),
-            PolicySettings.of(Map.of("engine", "native", "steps", "compact")),
-            PolicySettings.NONE,
-            false,
-            false,
-            true,
-            0,
-            List.of(),
-            true,
-            false,
-            false,
-            false,
-            0,
-            null);
+        TableRequestBuilder.builder()
+            .runId("run")
+            .table(TableName.parse("db.t"))
+            .overrides(PolicySettings.of(Map.of("engine", "native", "steps", "compact")))
+            .configured(PolicySettings.NONE)
+            .audit(true)
+            .startedAtMillis(0)
+            .slips(List.of())
+            .namedAlone(true)
+            .build();
     new SparkJobLog(spark, services.state(), request.table(), request.runId())
         .start(new SparkJobs.Submission("name", "token", "jar", List.of(), Duration.ZERO, null));
 

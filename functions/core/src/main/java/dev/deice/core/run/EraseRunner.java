@@ -42,7 +42,6 @@ import dev.deice.core.table.cleanup.FileCleanup;
 import dev.deice.core.table.commit.SnapshotCommitter;
 import dev.deice.core.table.figures.Measurement;
 import dev.deice.core.table.retention.ExpiryPlan;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -58,8 +57,6 @@ import org.jspecify.annotations.Nullable;
  * failure is returned in the report, never thrown.
  */
 public final class EraseRunner {
-  private static final Duration LEASE_TIME = Duration.ofHours(1);
-
   private final Services services;
   private final TableRequest request;
   private final ErasureQuery query;
@@ -107,7 +104,8 @@ public final class EraseRunner {
       guards.refusal().ifPresent(DeiceException::raise);
     }
     announce.accept(first.cost());
-    TableLease lease = lease(table);
+    var lease = new TableLease(services, table.layout(), request.runId());
+    lease.holdOrRefuse();
     var mark = new ErasureMark(contexts(table).create());
     return Failures.attempt(
         () -> {
@@ -226,15 +224,6 @@ public final class EraseRunner {
                 planner(table, metadata).rewrites(data, Set.of()).stream()
                     .map(FileGroup::task)
                     .toList()));
-  }
-
-  private TableLease lease(OpenTable table) {
-    var lease = new TableLease(services, table.layout(), request.runId());
-    var busy = lease.hold(services.clock().millis() + LEASE_TIME.toMillis());
-    if (busy.isPresent()) {
-      throw new DeiceException(ErrorCode.UNFINISHED, busy.get().message() + " Erase again then.");
-    }
-    return lease;
   }
 
   private void apply(OpenTable table, Matches found) {

@@ -1,7 +1,6 @@
 package dev.deice.core.run;
 
 import dev.deice.core.problem.DeiceException;
-import dev.deice.core.problem.ErrorCode;
 import dev.deice.core.recovery.RecoveryContext;
 import dev.deice.core.recovery.RecoveryResult;
 import dev.deice.core.recovery.history.History;
@@ -17,7 +16,6 @@ import dev.deice.core.runtime.TimeBudget;
 import dev.deice.core.storage.ReadOnlyStorage;
 import dev.deice.core.table.TableVersion;
 import dev.deice.core.table.cleanup.WorkLimits;
-import java.time.Duration;
 import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.Function;
@@ -28,8 +26,6 @@ import java.util.function.Supplier;
  * changes nothing. A failure is returned in the report, never thrown.
  */
 public record RecoveryRunner(Services services, TableRequest request) {
-  private static final Duration LEASE_TIME = Duration.ofHours(1);
-
   /** With {@code fold}, a long line of commits with one operation becomes one entry. */
   public TableReport history(boolean fold, int limit) {
     return Failures.attempt(
@@ -110,12 +106,7 @@ public record RecoveryRunner(Services services, TableRequest request) {
                   }
                   return Optional.empty();
                 });
-    lease
-        .flatMap(held -> held.hold(services.clock().millis() + LEASE_TIME.toMillis()))
-        .ifPresent(
-            busy -> {
-              throw new DeiceException(ErrorCode.UNFINISHED, busy.message() + " Try again then.");
-            });
+    lease.ifPresent(TableLease::holdOrRefuse);
     try {
       return work.get();
     } finally {

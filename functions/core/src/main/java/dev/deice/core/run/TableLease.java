@@ -1,5 +1,7 @@
 package dev.deice.core.run;
 
+import dev.deice.core.problem.DeiceException;
+import dev.deice.core.problem.ErrorCode;
 import dev.deice.core.problem.Finding;
 import dev.deice.core.runtime.text.Json;
 import dev.deice.core.runtime.text.Suggestions;
@@ -9,6 +11,7 @@ import dev.deice.core.table.TableLayout;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Objects;
 import java.util.Optional;
@@ -49,6 +52,14 @@ record TableLease(Services services, TableLayout layout, String runId) {
     return written || isOurs()
         ? Optional.empty()
         : Optional.of(heldByAnotherRun("Another run took this table just now."));
+  }
+
+  /** For a command that has no rounds, and so cannot be skipped or go on later. */
+  void holdOrRefuse() {
+    Optional<Finding> busy = hold(services.clock().millis() + Duration.ofHours(1).toMillis());
+    if (busy.isPresent()) {
+      throw new DeiceException(ErrorCode.UNFINISHED, busy.get().message() + " Try again then.");
+    }
   }
 
   void release() {

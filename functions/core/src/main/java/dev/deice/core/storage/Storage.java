@@ -14,6 +14,9 @@ public interface Storage {
   /** The most locations that one {@link #delete} takes. */
   int DELETE_BATCH = 1000;
 
+  /** The smallest part of an upload that S3 takes, other than the last. */
+  long LEAST_PART = 5 << 20;
+
   /** The largest target file size. A file that overshoots it still fits in one upload. */
   long LARGEST_TARGET = 2L << 30;
 

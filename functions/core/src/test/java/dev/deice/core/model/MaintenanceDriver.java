@@ -320,7 +320,7 @@ final class MaintenanceDriver {
           case UNFINISHED ->
               limits.containsKey("maxRounds")
                   || (limits.containsKey("where")
-                      && report.error().message().contains("Erase again then"))
+                      && report.error().message().contains("Try again then"))
                   || (faults.intruded() && report.error().message().contains("lease lapsed"));
           case LOSS_NOT_ACCEPTED -> true; // TtlOracle judges it.
           case TOO_MANY_ORPHANS -> limits.containsKey("orphanFloor");

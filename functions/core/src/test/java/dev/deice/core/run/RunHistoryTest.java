@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.deice.core.catalog.TableName;
 import dev.deice.core.fixture.WarehouseTestBase;
 import dev.deice.core.policy.PolicySettings;
-import dev.deice.core.run.request.TableRequest;
+import dev.deice.core.run.request.TableRequestBuilder;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -32,22 +32,16 @@ class RunHistoryTest extends WarehouseTestBase {
   void thePolicysOwnStepsAlwaysAre() {
     PolicySettings policy = PolicySettings.of(Map.of("steps", "compact"));
     var request =
-        new TableRequest(
-            "run",
-            NAME,
-            PolicySettings.NONE,
-            policy,
-            false,
-            false,
-            true,
-            warehouse.services().clock().millis(),
-            List.of(),
-            true,
-            false,
-            false,
-            false,
-            0,
-            null);
+        TableRequestBuilder.builder()
+            .runId("run")
+            .table(NAME)
+            .overrides(PolicySettings.NONE)
+            .configured(policy)
+            .audit(true)
+            .startedAtMillis(warehouse.services().clock().millis())
+            .slips(List.of())
+            .namedAlone(true)
+            .build();
 
     assertThat(new LocalRun(warehouse.services()).run(request).error()).isNull();
 

@@ -1,6 +1,7 @@
 package dev.deice.core.table.rows;
 
 import dev.deice.core.runtime.text.Units;
+import dev.deice.core.storage.Storage;
 import dev.deice.core.storage.TemporaryFolder;
 import dev.deice.core.table.columns.NeedsRowsException;
 import java.io.IOException;
@@ -30,9 +31,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class RowRewriter {
   private static final long LEAST_BYTES_EACH_CORE = 4 << 20;
-
-  /** S3 copies no smaller part. */
-  private static final long LEAST_LEFT_IN_STORAGE = 5 << 20;
 
   private static final long LEAST_MEMORY_EACH_CORE = 320 << 20;
 
@@ -107,7 +105,7 @@ public final class RowRewriter {
     }
     // The footers decide which of the large files need not be downloaded.
     scratch.fetchEndsFirst(
-        files, file -> stays && !order.isSorted() && file.bytes() >= LEAST_LEFT_IN_STORAGE);
+        files, file -> stays && !order.isSorted() && file.bytes() >= Storage.LEAST_PART);
     Map<String, Integer> indexes = new HashMap<>();
     IntStream.range(0, files.size()).forEach(at -> indexes.put(files.get(at).location(), at));
     return RewriteContextBuilder.builder()

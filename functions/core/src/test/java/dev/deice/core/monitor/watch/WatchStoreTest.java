@@ -13,6 +13,7 @@ import dev.deice.core.problem.Problem;
 import dev.deice.core.run.report.RunStatus;
 import dev.deice.core.run.report.TableReport;
 import dev.deice.core.run.request.TableRequest;
+import dev.deice.core.run.request.TableRequestBuilder;
 import dev.deice.core.storage.LocalStorage;
 import dev.deice.core.storage.StateFolder;
 import java.io.IOException;
@@ -176,22 +177,16 @@ class WatchStoreTest {
   }
 
   private TableRequest request() {
-    return new TableRequest(
-        UUID.randomUUID().toString(),
-        TABLE,
-        PolicySettings.NONE,
-        PolicySettings.of(policy),
-        false,
-        false,
-        true,
-        now.toEpochMilli(),
-        List.of(),
-        true,
-        false,
-        false,
-        false,
-        0,
-        null);
+    return TableRequestBuilder.builder()
+        .runId(UUID.randomUUID().toString())
+        .table(TABLE)
+        .overrides(PolicySettings.NONE)
+        .configured(PolicySettings.of(policy))
+        .audit(true)
+        .startedAtMillis(now.toEpochMilli())
+        .slips(List.of())
+        .namedAlone(true)
+        .build();
   }
 
   private static TableReport report(Finding... findings) {
