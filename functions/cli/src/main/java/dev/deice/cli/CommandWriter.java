@@ -63,7 +63,7 @@ final class CommandWriter {
         typed(flag).ifPresent(value -> words.add(option(flag, value)));
       }
     }
-    typed("--policy").ifPresent(file -> words.add(option("--policy", location(file))));
+    typed("--policy").ifPresent(file -> words.add(option("--policy", Connection.location(file))));
     addConnection(words);
     // The terminal would be shown escapes, which a shell takes for other text.
     return Optional.of(String.join(" ", words)).filter(line -> Printable.of(line).equals(line));
@@ -106,7 +106,8 @@ final class CommandWriter {
     for (String flag : List.of("--catalog-name", "--workgroup", "--output-location")) {
       typed(flag).ifPresent(value -> words.add(option(flag, value)));
     }
-    typed("--state-dir").ifPresent(folder -> words.add(option("--state-dir", location(folder))));
+    typed("--state-dir")
+        .ifPresent(folder -> words.add(option("--state-dir", Connection.location(folder))));
   }
 
   private static String option(String flag, String value) {
@@ -114,14 +115,10 @@ final class CommandWriter {
   }
 
   /** The line may be pasted in another folder. */
-  static String location(String typed) {
-    return typed.contains("://") ? typed : ShellWords.absolute(typed);
-  }
-
   private static String anchored(String catalog) {
     String address = catalog.strip();
     return address.matches(SQLITE + "(?!file:)[^:/].*")
-        ? SQLITE + ShellWords.absolute("") + "/" + address.substring(SQLITE.length())
+        ? SQLITE + Connection.location("") + "/" + address.substring(SQLITE.length())
         : address;
   }
 }

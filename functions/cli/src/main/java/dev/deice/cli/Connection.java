@@ -128,7 +128,7 @@ final class Connection {
     return (stateHome.startsWith("/") ? stateHome : home + "/.local/state") + "/deice";
   }
 
-  private static String location(String typed) {
+  static String location(String typed) {
     return typed.contains("://") ? typed : Path.of(typed).toAbsolutePath().toString();
   }
 }

@@ -55,7 +55,8 @@ final class EngineWords {
   private EngineWords() {}
 
   private static void add(Map<String, String> hints, String ours, String theirs) {
-    Stream.of(theirs.split(" ")).forEach(word -> hints.put(normalized(word), " Use " + ours + "."));
+    Stream.of(theirs.split(" ", -1))
+        .forEach(word -> hints.put(normalized(word), " Use " + ours + "."));
   }
 
   /** Each hint is a sentence with a leading space. */

@@ -10,9 +10,11 @@ import static picocli.CommandLine.Model.UsageMessageSpec.SECTION_KEY_COMMAND_LIS
 import static picocli.CommandLine.Model.UsageMessageSpec.SECTION_KEY_OPTION_LIST;
 
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.apache.commons.text.WordUtils;
 import picocli.CommandLine;
 import picocli.CommandLine.Help;
 import picocli.CommandLine.Model.CommandSpec;
@@ -24,6 +26,8 @@ import picocli.CommandLine.Model.OptionSpec;
  */
 final class HelpLayout {
   static final int WIDTH = 100;
+
+  private static final String OWN = "Options";
 
   private record Task(String heading, List<String> commands) {}
 
@@ -39,15 +43,15 @@ final class HelpLayout {
   private static final TreeMap<Integer, String> HEADINGS =
       new TreeMap<>(
           Map.ofEntries(
-              entry(0, "Options"),
-              entry(10, "The catalog"),
+              entry(0, OWN),
+              entry(10, "Catalog"),
               entry(20, "Tables and policy"),
               entry(30, "Steps and limits"),
               entry(31, "Retention"),
               entry(32, "Compaction"),
               entry(33, "Old rows and recovery points"),
               entry(35, "Thresholds of findings"),
-              entry(60, "Athena and the state folder"),
+              entry(60, "Athena and state"),
               entry(70, "Monitoring"),
               entry(90, "Output")));
 
@@ -58,7 +62,7 @@ final class HelpLayout {
   /** What a command shows beside its own options and those that every command shows. */
   private static final Map<String, List<String>> EVERYDAY =
       Map.of(
-          "run", List.of("--policy", "--steps", "--time-limit", "--retain", "--state-dir"),
+          "run", List.of("--policy", "--steps", "--retain", "--state-dir", "--quiet"),
           "plan", List.of("--policy", "--exclude", "--steps", "--retain", "--state-dir"),
           "probe", List.of("--policy"),
           "report", List.of("--policy", "--exclude"),
@@ -91,11 +95,9 @@ final class HelpLayout {
     for (Task task : TASKS) {
       text.append("%n%s:%n".formatted(task.heading()));
       for (String name : task.commands()) {
-        Help command = help.subcommands().get(name);
-        if (command != null) {
-          String[] description = command.commandSpec().usageMessage().description();
-          text.append("  %-12s%s%n".formatted(name, description[0]));
-        }
+        Help command = requireNonNull(help.subcommands().get(name));
+        String[] description = command.commandSpec().usageMessage().description();
+        text.append("  %-12s%s%n".formatted(name, description[0]));
       }
     }
     return text.toString();
@@ -110,37 +112,42 @@ final class HelpLayout {
             .toList();
     if (everyOption) {
       return byHeading(all).entrySet().stream()
-          .map(
-              group ->
-                  section(help, requireNonNull(HEADINGS.get(group.getKey())), group.getValue()))
+          .map(group -> section(help, group.getKey(), group.getValue()))
           .collect(joining());
     }
-    List<OptionSpec> shown =
-        all.stream()
-            .filter(
-                option ->
-                    !(command.userObject() instanceof TableCommand) || isEveryday(command, option))
-            .toList();
-    int more = all.size() - shown.size();
-    return (shown.isEmpty() ? "" : section(help, "Options", shown))
-        + (more == 0
-            ? ""
-            : "%n'deice help %s' also shows the other %d options.%n"
-                .formatted(command.name(), more));
+    List<OptionSpec> shown = all.stream().filter(option -> isEveryday(command, option)).toList();
+    List<OptionSpec> rest = all.stream().filter(option -> !shown.contains(option)).toList();
+    return (shown.isEmpty() ? "" : section(help, OWN, shown))
+        + (rest.isEmpty() ? "" : pointer(command, rest));
+  }
+
+  private static String pointer(CommandSpec command, List<OptionSpec> rest) {
+    String topics =
+        byHeading(rest).keySet().stream()
+            .filter(heading -> !heading.equals(OWN))
+            .collect(joining(", "));
+    String sentence =
+        "'deice help %s' also shows the other %d options: %s."
+            .formatted(command.name(), rest.size(), topics);
+    return "%n%s%n".formatted(WordUtils.wrap(sentence, WIDTH));
   }
 
   private static boolean isEveryday(CommandSpec command, OptionSpec option) {
     String name = option.longestName();
     return (option.order() < FIRST_SHARED && !NextCommand.OVERRIDES.contains(name))
+        || command.findOption("--catalog") == null
         || ALWAYS.contains(name)
         || EVERYDAY.getOrDefault(command.name(), List.of()).contains(name);
   }
 
-  private static Map<Integer, List<OptionSpec>> byHeading(List<OptionSpec> options) {
+  /** {@code options} are sorted by their order. */
+  private static Map<String, List<OptionSpec>> byHeading(List<OptionSpec> options) {
     return options.stream()
         .collect(
             groupingBy(
-                option -> HEADINGS.floorKey(Math.max(0, option.order())), TreeMap::new, toList()));
+                option -> HEADINGS.floorEntry(Math.max(0, option.order())).getValue(),
+                LinkedHashMap::new,
+                toList()));
   }
 
   private static String section(Help help, String heading, List<OptionSpec> options) {

@@ -109,7 +109,7 @@ record NextCommand(CommandWriter writer, TableName table) {
         .filter(file -> !erasure.applied() && CommandWriter.canBeReadAgain(file))
         .flatMap(
             file -> {
-              words.addAll(0, List.of("--where-file", CommandWriter.location(file)));
+              words.addAll(0, List.of("--where-file", Connection.location(file)));
               return text(TO_APPLY, "erase", words);
             });
   }

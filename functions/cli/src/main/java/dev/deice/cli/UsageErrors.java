@@ -31,10 +31,11 @@ record UsageErrors(List<String> arguments)
       line.usage(line.getErr());
       return ExitStatus.USAGE;
     }
+    String cause = String.valueOf(error.getMessage());
     String message =
         error instanceof UnmatchedArgumentException unmatched
             ? unknown(unmatched.getUnmatched().get(0), command)
-            : StringUtils.stripEnd(error.getMessage(), ".") + "." + procedureIn(error.getMessage());
+            : StringUtils.stripEnd(cause, ".") + "." + procedureIn(cause);
     return refuse(
         line,
         new Problem(

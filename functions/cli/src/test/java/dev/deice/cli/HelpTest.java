@@ -50,7 +50,9 @@ class HelpTest {
 
     assertThat(options(brief)).hasSize(10).contains("--retain", "--steps").isSubsetOf(all);
     assertThat(brief.out())
-        .contains("'deice help run' also shows the other " + (all.size() - 10) + " options.");
+        .contains(
+            "'deice help run' also shows the other " + (all.size() - 10) + " options: ",
+            "Compaction");
   }
 
   @Test

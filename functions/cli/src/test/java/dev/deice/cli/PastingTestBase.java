@@ -39,7 +39,7 @@ abstract class PastingTestBase {
   }
 
   Invocation on(String name, String words, String... more) {
-    List<String> typed = List.of(words.split(" "));
+    List<String> typed = List.of(words.split(" ", -1));
     return Invocation.of(
         Stream.of(
                 List.of(typed.get(0), name),

@@ -39,11 +39,6 @@ public final class ShellWords {
     } catch (IOException unreadable) {
       // The full path is right in any case.
     }
-    return quote(absolute(launcher));
-  }
-
-  /** Keeps each {@code ..}, since the folder before it may be a link. */
-  public static String absolute(String path) {
-    return Path.of(path).toAbsolutePath().toString().replace("/./", "/");
+    return quote(Path.of(launcher).toAbsolutePath().toString().replace("/./", "/"));
   }
 }
