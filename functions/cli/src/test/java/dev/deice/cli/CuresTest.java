@@ -11,6 +11,7 @@ import java.util.List;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DataFiles;
 import org.apache.iceberg.PartitionSpec;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -72,6 +73,7 @@ class CuresTest extends PastingTestBase {
   }
 
   @ParameterizedTest
+  @Tag("slow")
   @CsvSource({"TABLE_DAMAGED, verify", "DUPLICATE_FILES, probe", "WRONG_RECORDS, verify"})
   void damageLeadsToRecoverAndOnlyTheUserAcceptsALoss(String code, String check) throws Exception {
     DataFile file = writer.write(2000, 2010);

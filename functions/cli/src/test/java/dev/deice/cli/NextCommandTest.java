@@ -10,6 +10,7 @@ import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import org.apache.commons.io.FileUtils;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class NextCommandTest extends PastingTestBase {
@@ -47,11 +48,13 @@ class NextCommandTest extends PastingTestBase {
   }
 
   @Test
+  @Tag("slow")
   void anUnknownTargetLeadsToHistory() throws IOException {
     assertThat(paste(onlyCommand(deice("rollback --to 1"))).words()).contains("6 appends");
   }
 
   @Test
+  @Tag("slow")
   void undoNamesTheRunThatItShowed() throws IOException {
     File backup = folder.resolve("backup").toFile();
     FileUtils.copyDirectory(table.location().toFile(), backup);
@@ -66,6 +69,7 @@ class NextCommandTest extends PastingTestBase {
   }
 
   @Test
+  @Tag("slow")
   void anErasureRepeatsItsFileButNeverItsPredicate() throws IOException {
     writer.delete(writer.append(2000, 2010), 0, 1);
     Path predicate = Files.writeString(folder.resolve("ids.sql"), "id = 2000");
