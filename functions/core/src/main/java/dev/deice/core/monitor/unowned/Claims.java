@@ -75,7 +75,7 @@ final class Claims {
       top = Locations.parent(top);
     }
     boolean isNew = isUnowned(top);
-    boolean concerns = whole || !top.equals(folder) ? own(owner, top) : ownPartly(top);
+    boolean concerns = (whole || !top.equals(folder)) ? own(owner, top) : ownPartly(top);
     if (isNew) {
       scattered.merge(owner, 1, Integer::sum);
     }

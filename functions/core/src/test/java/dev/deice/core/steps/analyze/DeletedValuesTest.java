@@ -194,7 +194,7 @@ class DeletedValuesTest extends AnalyzeTestBase {
       assertThat(analyze().fullPassReason() != null).isEqualTo(step == 2);
       assertThat(estimates().get("id"))
           .isLessThan(before)
-          .isCloseTo(40_000L - 600 * step, withinPercentage(5));
+          .isCloseTo(40_000L - 600L * step, withinPercentage(5));
     }
   }
 }
