@@ -32,7 +32,8 @@ class MetricsFileTest extends CronTestBase {
         .containsEntry("deice_severity" + TABLE, 1.0)
         .containsEntry(OVERDUE, 1.0)
         .doesNotContainKey("deice_last_maintenance_timestamp_seconds" + TABLE);
-    assertThat(probed.get(SUCCESS)).isCloseTo(Instant.now().getEpochSecond(), within(600.0));
+    assertThat(probed.get(SUCCESS))
+        .isCloseTo((double) Instant.now().getEpochSecond(), within(600.0));
     assertThat(Files.getPosixFilePermissions(folder.resolve("deice.prom")))
         .contains(PosixFilePermission.OTHERS_READ);
 

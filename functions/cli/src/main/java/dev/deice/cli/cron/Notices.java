@@ -10,6 +10,7 @@ import dev.deice.core.policy.PolicyFile;
 import dev.deice.core.policy.PolicySettings;
 import dev.deice.core.problem.DeiceException;
 import dev.deice.core.problem.Problem;
+import dev.deice.core.run.report.Freshness;
 import dev.deice.core.run.report.RunStatus;
 import dev.deice.core.run.report.TableReport;
 import dev.deice.core.run.request.RunRequest;
@@ -88,10 +89,13 @@ public record Notices(Webhook webhook, StateFolder state, Clock clock) {
   private static Schedule.Result toAssess(
       CommandResult result, TableName table, TableReport report) {
     TableRequest request =
-        DEFAULTS
-            .tableRequest(table, result.command(), result.started().toEpochMilli())
-            .withScheduled(result.probe() && report.freshness() != null);
-    return new Schedule.Result(
-        request, result.probe() ? report.withHealth(null) : report.withFindings(List.of()));
+        DEFAULTS.tableRequest(table, result.command(), result.started().toEpochMilli());
+    TableReport problems =
+        TableReport.readOnly(
+            table, null, result.probe() ? report.findings() : List.of(), report.error(), null);
+    Freshness freshness = report.freshness();
+    return result.probe() && freshness != null
+        ? new Schedule.Result(request.withScheduled(true), problems.withFreshness(freshness))
+        : new Schedule.Result(request, problems);
   }
 }
