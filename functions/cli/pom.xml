@@ -142,7 +142,7 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Dorg.slf4j.simpleLogger.defaultLogLevel=off</argLine>
+          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Dorg.slf4j.simpleLogger.defaultLogLevel=off -Dorg.slf4j.simpleLogger.log.dev.deice=off</argLine>
           <environmentVariables>
             <AWS_ACCESS_KEY_ID>testing</AWS_ACCESS_KEY_ID>
             <AWS_SECRET_ACCESS_KEY>testing</AWS_SECRET_ACCESS_KEY>
