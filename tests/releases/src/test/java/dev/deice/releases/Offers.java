@@ -42,13 +42,22 @@ final class Offers {
   Map<String, Callable<Set<String>>> lists() {
     return new TreeMap<>(
         Map.of(
-            "commands.txt", Offers::commands,
-            "stack.txt", Offers::stack,
-            "java.txt", Offers::java,
-            "codes.txt", Offers::codes,
-            "answers.txt", () -> afterExecutions(answers),
-            "metrics.txt", () -> afterExecutions(metrics),
-            "stored.txt", () -> afterExecutions(stored)));
+            "commands.txt",
+            Offers::commands,
+            "stack.txt",
+            Offers::stack,
+            "java.txt",
+            Offers::java,
+            "codes.txt",
+            Offers::codes,
+            "prometheus.txt",
+            this::prometheus,
+            "answers.txt",
+            () -> afterExecutions(answers),
+            "metrics.txt",
+            () -> afterExecutions(metrics),
+            "stored.txt",
+            () -> afterExecutions(stored)));
   }
 
   /** From the completion script, which has a function for each command. */
@@ -76,6 +85,17 @@ final class Offers {
       }
     }
     return lines;
+  }
+
+  /** The series in the metrics file, without their values. */
+  private Set<String> prometheus() throws IOException {
+    Path scratch = Files.createTempDirectory(Path.of("target").toAbsolutePath(), "metrics");
+    Path file = scratch.resolve("deice.prom");
+    for (String command : List.of("run", "probe")) {
+      OffersTest.command(release, List.of(command, "db.t", "--metrics-file=" + file), scratch);
+    }
+    return new TreeSet<>(
+        Text.matches("(?m)^deice_\\S+", Files.readString(file).replaceAll("=\"[^\"]*\"", "")));
   }
 
   /** The runbook has an entry for each error and finding, and notifications link to it. */

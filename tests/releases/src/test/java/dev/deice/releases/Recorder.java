@@ -88,7 +88,8 @@ class Recorder {
             "history db.t --no-fold --limit 5",
             "rollback db.t --to first --apply",
             "undo db.t --run last",
-            "recover db.t --deep")) {
+            "recover db.t --deep",
+            "unowned s3://lake")) {
       commands.add(List.of(words.split(" ")));
     }
     commands.add(2, flags);
