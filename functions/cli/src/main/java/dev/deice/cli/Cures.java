@@ -33,15 +33,14 @@ record Cures(CommandWriter writer, TableName table, Policy policy, TableReport r
 
   TableReport added() {
     Problem error = report.error();
-    return report
-        .withFindings(
+    TableReport cured =
+        report.withFindings(
             report.findings().stream()
                 .map(finding -> finding.withCommand(cure(finding).orElse(null)))
-                .toList())
-        .withError(
-            error == null
-                ? null
-                : new Problem(error.code(), error.message(), inquiry(error).orElse(null)));
+                .toList());
+    return error == null
+        ? cured
+        : cured.withError(new Problem(error.code(), error.message(), inquiry(error).orElse(null)));
   }
 
   private Optional<String> inquiry(Problem error) {

@@ -9,6 +9,7 @@ import static picocli.CommandLine.Model.UsageMessageSpec.SECTION_KEY_COMMAND_LIS
 import static picocli.CommandLine.Model.UsageMessageSpec.SECTION_KEY_COMMAND_LIST_HEADING;
 import static picocli.CommandLine.Model.UsageMessageSpec.SECTION_KEY_OPTION_LIST;
 
+import dev.deice.core.policy.PolicyKey;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -88,6 +89,17 @@ final class HelpLayout {
     for (CommandLine command : deice.getSubcommands().values()) {
       command.getHelpSectionMap().put(SECTION_KEY_OPTION_LIST, help -> options(help, everyOption));
     }
+  }
+
+  /** Puts a policy flag under its heading. */
+  static int order(PolicyKey.Topic topic) {
+    return switch (topic) {
+      case RUN -> 30;
+      case RETENTION -> 31;
+      case COMPACTION -> 32;
+      case TTL, TAGS -> 33;
+      case HEALTH, STACK -> 35;
+    };
   }
 
   private static String commands(Help help) {

@@ -11,8 +11,6 @@ import picocli.CommandLine.Model.OptionSpec;
 
 /** Makes a flag of each policy key, such as --keep-snapshots for keepSnapshots. */
 final class PolicyOptions {
-  private static final int FIRST_IN_HELP = 30;
-
   /** The keys that mean something else to a command that runs no steps. */
   private static final Map<String, String> OWN_MEANINGS =
       Map.of(
@@ -30,7 +28,7 @@ final class PolicyOptions {
               .type(String.class)
               .paramLabel(key.label())
               .description(description(command, key).replace("%", "%%"))
-              .order(FIRST_IN_HELP + key.topic().ordinal())
+              .order(HelpLayout.order(key.topic()))
               .hidden(
                   !shown.contains(key.topic())
                       && !OWN_MEANINGS.containsKey(command.name() + " " + flag(key)));
