@@ -1,17 +1,13 @@
 package dev.deice.core.table.guard;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.deice.core.fixture.TestTable;
 import dev.deice.core.fixture.TestTable.Commit;
-import dev.deice.core.fixture.WarehouseTestBase;
 import dev.deice.core.problem.ErrorCode;
-import dev.deice.core.problem.Finding;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
-import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -22,53 +18,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A catalog entry that another catalog has left behind, and what only looks like one. */
-class MovedTableGuardTest extends WarehouseTestBase {
-  /** Commits through another name, which the catalog then forgets. */
-  private String commitElsewhere(String from, Consumer<TestTable> commits) {
-    warehouse.catalog().registerTable(TableIdentifier.of("db", "elsewhere"), from);
-    TestTable elsewhere = new TestTable(warehouse, "elsewhere");
-    commits.accept(elsewhere);
-    String pointer = elsewhere.pointer();
-    forget("elsewhere");
-    return pointer;
-  }
-
-  private String commitElsewhere(String from, int commits) {
-    return commitElsewhere(from, elsewhere -> append(elsewhere, commits));
-  }
-
-  private static void append(TestTable to, int commits) {
-    IntStream.range(0, commits).forEach(commit -> to.append());
-  }
-
-  private void forget(String name) {
-    warehouse.catalog().dropTable(TableIdentifier.of("db", name), false);
-  }
-
-  private void pointAt(String file) {
-    forget("t");
-    warehouse.catalog().registerTable(TableIdentifier.of("db", "t"), file);
-  }
-
-  private String rename(String file, String name) {
-    String renamed = copy(file, name);
-    warehouse.remove(file);
-    return renamed;
-  }
-
-  private String copy(String file, String name) {
-    return warehouse.put(
-        file.replaceFirst("[^/]+$", name + ".metadata.json"), Duration.ZERO, warehouse.read(file));
-  }
-
-  /** Leaves the table with a log of three, far from its first versions, and gives one of those. */
-  private String outgrowTheLog() {
-    table.set("write.metadata.previous-versions-max", "3");
-    table.append();
-    String early = table.pointer();
-    append(table, 8);
-    return early;
-  }
+class MovedTableGuardTest extends MovedTableTestBase {
 
   @ParameterizedTest
   @ValueSource(ints = {2, 5})
@@ -115,65 +65,6 @@ class MovedTableGuardTest extends WarehouseTestBase {
   }
 
   @Test
-  void adoptingPassesAFailedCommitButNotALineThatGoesOn() {
-    table.append();
-    String failed = commitElsewhere(table.pointer(), 1);
-    table.age(Duration.ofHours(2));
-    table.run().failed(ErrorCode.TABLE_MOVED, failed);
-    table.run("adopt", "true").ok().deleted().found(Finding.Code.TABLE_ADOPTED);
-    table.run().ok().changedNothing();
-
-    String later = commitElsewhere(failed, 1);
-    table.run().failed(ErrorCode.TABLE_MOVED, later).changedNothing();
-    table.run("adopt", "true").failed(ErrorCode.TABLE_MOVED, later).changedNothing();
-  }
-
-  @ParameterizedTest
-  @ValueSource(strings = {"expire,sweep", "compact,manifests,expire,sweep"})
-  void anAdoptedHadoopTableIsMaintainedUntilALaterVersionAppears(String steps) {
-    table.set("write.metadata.previous-versions-max", "1");
-    Commit first = bloat();
-    String registered = rename(table.pointer(), "v5");
-    byte[] content = warehouse.read(registered);
-    pointAt(registered);
-    table
-        .run("steps", steps)
-        .failed(ErrorCode.TABLE_MOVED, "db.t alone with --adopt")
-        .changedNothing();
-    table
-        .run("steps", steps, "adopt", "true", "dryRun", "true")
-        .ok()
-        .found(Finding.Code.TABLE_ADOPTED, "would")
-        .changedNothing();
-
-    table.run("steps", steps, "adopt", "true").ok().found(Finding.Code.TABLE_ADOPTED, "now");
-    assertThat(warehouse.files()).doesNotContainAnyElementsOf(first.files());
-    // The log forgets the adopted file, and the property does not.
-    append(table, 3);
-    table.run("steps", steps, "adopt", "true").ok();
-    assertThat(table.load().properties()).containsEntry("deice.adopted.file", "v5.metadata.json");
-
-    String later = warehouse.put(table.at("metadata/v6.metadata.json"), Duration.ZERO, content);
-    table.run("steps", steps).failed(ErrorCode.TABLE_MOVED, later).changedNothing();
-  }
-
-  @Test
-  void aStaleHadoopVersionIsNotAdopted() {
-    table.append();
-    String registered = rename(table.pointer(), "v5");
-    String newer = rename(commitElsewhere(registered, 1), "v6");
-    pointAt(registered);
-    table.run("adopt", "true").failed(ErrorCode.TABLE_MOVED, newer).changedNothing();
-  }
-
-  @ParameterizedTest
-  @ValueSource(strings = {"db.*", "db.t,db.u"})
-  void adoptingTakesOneName(String tables) {
-    assertThatThrownBy(() -> warehouse.runAll(tables, "adopt", "true"))
-        .hasMessageContaining("exactly one table");
-  }
-
-  @Test
   void whatOurOwnFailedCommitLeftIsAnOrphan() {
     Commit first = bloat();
     warehouse.calls.fail("swap", "", ErrorCode.PERMISSION_DENIED);
@@ -216,17 +107,6 @@ class MovedTableGuardTest extends WarehouseTestBase {
     bloat();
     warehouse.calls.before("read", "/snap-", () -> commitElsewhere(table.pointer(), 2));
     table.run().failed(ErrorCode.TABLE_MOVED).deleted();
-  }
-
-  @Test
-  void seesATableThatGoesOnAsAHadoopTable() {
-    bloat();
-    String next = copy(table.pointer(), "v1");
-    table.run().failed(ErrorCode.TABLE_MOVED, next).changedNothing();
-
-    pointAt(next);
-    table.run().failed(ErrorCode.TABLE_MOVED, "Hadoop catalog").changedNothing();
-    table.run("steps", "sweep").failed(ErrorCode.TABLE_MOVED, "Hadoop catalog").changedNothing();
   }
 
   @Test
@@ -288,35 +168,6 @@ class MovedTableGuardTest extends WarehouseTestBase {
     table.age(OLD);
 
     table.run().failed(ErrorCode.TABLE_MOVED, theirs).changedNothing();
-  }
-
-  @ParameterizedTest
-  @ValueSource(ints = {1, 3})
-  void seesThatAHadoopTableWentOnBeforeOurFirstCommit(int commits) {
-    table.append();
-    String registered = rename(table.pointer(), "v50");
-    String newest = registered;
-    for (int commit = 1; commit <= commits; commit++) {
-      newest = rename(commitElsewhere(newest, 1), "v" + (50 + commit));
-    }
-    pointAt(registered);
-    table.set("owner", "finance");
-    table.age(OLD);
-
-    table.run().failed(ErrorCode.TABLE_MOVED, newest).changedNothing();
-  }
-
-  @ParameterizedTest
-  @CsvSource({"false,1", "false,3", "false,5", "true,0", "true,1", "true,5"})
-  void aHadoopTableThatCameOverWholeHasNotMoved(boolean asACopy, int commits) {
-    table.set("write.metadata.previous-versions-max", "3");
-    pointAt(rename(table.pointer(), "v49"));
-    table.append();
-    String last = rename(table.pointer(), "v50");
-    pointAt(asACopy ? copy(last, "00000-a") : last);
-    append(table, commits);
-
-    table.run().ok().changedNothing();
   }
 
   @Test
