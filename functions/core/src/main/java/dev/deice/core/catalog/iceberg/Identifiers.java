@@ -39,12 +39,13 @@ final class Identifiers {
     }
     return seen.stream()
         .flatMap(namespace -> tables.apply(namespace).stream())
+        .distinct()
         .map(this::remember)
         .sorted()
         .toList();
   }
 
-  private TableName remember(TableIdentifier table) {
+  TableName remember(TableIdentifier table) {
     var name = new TableName(table.namespace().toString(), table.name());
     listed.put(name, table);
     return name;

@@ -14,6 +14,8 @@ import java.net.SocketException;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -118,8 +120,28 @@ abstract class LibraryCatalog implements CommittingCatalog {
 
   @Override
   public void visit(CatalogVisitor visitor) {
-    tables(visitor::unread)
-        .forEach(name -> visitor.entry(new CatalogEntry(name, true, null, null)));
+    Set<TableName> seen = new HashSet<>();
+    List<TableName> names = new ArrayList<>(tables(visitor::unread));
+    call("list the tables", this::inNoNamespace).stream()
+        .map(identifiers::remember)
+        .filter(name -> !names.contains(name))
+        .forEach(names::add);
+    for (TableName name : names) {
+      if (seen.add(name)) {
+        visitor.entry(new CatalogEntry(name, true, null, null));
+      } else {
+        visitor.unread(
+            name.toString(),
+            new DeiceException(
+                ErrorCode.CATALOG_ERROR,
+                "Two tables have this name, because a namespace has a dot in it. deice can open only one. Rename the other."));
+      }
+    }
+  }
+
+  /** Lists the tables that no {@code database.table} names. REST has no path for them. */
+  List<TableIdentifier> inNoNamespace() {
+    return List.of();
   }
 
   @Override

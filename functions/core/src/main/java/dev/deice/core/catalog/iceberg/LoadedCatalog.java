@@ -20,6 +20,8 @@ import org.apache.iceberg.catalog.SupportsNamespaces;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.exceptions.NoSuchIcebergTableException;
+import org.apache.iceberg.exceptions.NoSuchNamespaceException;
+import org.apache.iceberg.exceptions.ValidationException;
 import org.apache.iceberg.io.FileIO;
 
 /** Wraps any Iceberg catalog, loaded by class name. It uses deice's storage and cannot delete. */
@@ -57,6 +59,17 @@ public final class LoadedCatalog extends LibraryCatalog {
   @Override
   List<TableIdentifier> tables(Namespace namespace) {
     return catalog.listTables(namespace);
+  }
+
+  @Override
+  List<TableIdentifier> inNoNamespace() {
+    try {
+      return tables(Namespace.empty()).stream().filter(table -> !table.hasNamespace()).toList();
+    } catch (IllegalArgumentException
+        | NoSuchNamespaceException
+        | ValidationException unsupported) {
+      return List.of();
+    }
   }
 
   @Override

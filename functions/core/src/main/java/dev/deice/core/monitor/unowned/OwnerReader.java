@@ -7,6 +7,7 @@ import dev.deice.core.catalog.TableName;
 import dev.deice.core.catalog.TableSelection;
 import dev.deice.core.monitor.unowned.UnownedReport.Unread;
 import dev.deice.core.problem.DeiceException;
+import dev.deice.core.problem.ErrorCode;
 import dev.deice.core.run.Services;
 import dev.deice.core.runtime.ParallelTasks;
 import dev.deice.core.storage.Locations;
@@ -25,6 +26,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a catalog's tables, and claims the folders that they use. */
@@ -33,6 +35,7 @@ final class OwnerReader implements CatalogVisitor {
   private static final int TABLES_AT_ONCE = 8;
   private static final int FILES_AT_ONCE = 16;
   private static final int MOST_ATTEMPTS = 3;
+  private static final Pattern ABSOLUTE = Pattern.compile("(?i)(file:(//(localhost)?)?+)?/");
 
   private final Services services;
   private final TableCatalog catalog;
@@ -149,8 +152,28 @@ final class OwnerReader implements CatalogVisitor {
         List.copyOf(manifests.values()),
         manifest -> {
           claimFile(name, manifest.file());
-          scanner.read(manifest, file -> claimFile(name, file.live() ? file.file() : null));
+          scanner.read(
+              manifest,
+              file -> {
+                if (file.live()) {
+                  checkPlace(file.file(), manifest.file());
+                  claimFile(name, file.file());
+                }
+              });
         });
+  }
+
+  /** A writer takes a relative path from its working folder, and a plain one from its own disk. */
+  private void checkPlace(String file, String manifest) {
+    boolean certain =
+        !Locations.scheme(file).equals("file")
+            || (Locations.scheme(manifest).equals("file") && ABSOLUTE.matcher(file).lookingAt());
+    if (!certain && storage.find(file).isEmpty()) {
+      throw new DeiceException(
+          ErrorCode.FILE_NOT_FOUND,
+          "Its file %s is not found from here, and the path does not say where it is. Run deice where the table was written, in the same working folder."
+              .formatted(file));
+    }
   }
 
   private void claimDeclared(TableName name, String location, Map<String, String> properties) {

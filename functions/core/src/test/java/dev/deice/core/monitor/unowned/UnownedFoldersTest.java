@@ -121,6 +121,17 @@ class UnownedFoldersTest extends WarehouseTestBase {
     assertThat(unowned()).containsExactly("raw/b/");
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"/raw/a/f", "raw/a/f", "./a/f", "file://raw/a/f"})
+  void aFileWhosePathDependsOnItsWriterCouldBeAnywhere(String spelling) {
+    table.append(TestTable.spelt(table.write(BUCKET + "raw/a/f"), spelling));
+
+    UnownedReport report = find(BUCKET);
+
+    assertThat(report.unowned()).isEmpty();
+    assertThat(report.unread()).singleElement().asString().contains("db.t", spelling);
+  }
+
   @Test
   void theSamePathInAnotherBucketOwnsNothing() {
     warehouse.createAt("far", "s3://other/far").append();
