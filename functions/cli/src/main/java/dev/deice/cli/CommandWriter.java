@@ -5,14 +5,21 @@ import static dev.deice.cli.shell.ShellWords.quote;
 import dev.deice.cli.shell.SecretWords;
 import dev.deice.cli.shell.ShellWords;
 import dev.deice.cli.terminal.Printable;
+import dev.deice.core.catalog.CatalogSettings;
+import dev.deice.core.catalog.CatalogSettings.Kind;
 import dev.deice.core.catalog.TableName;
 import dev.deice.core.policy.PolicyKey;
 import dev.deice.core.problem.DeiceException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.commons.lang3.StringUtils;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 
@@ -21,15 +28,19 @@ import picocli.CommandLine.Model.OptionSpec;
  * and state folder of the command that is running, and without its secrets.
  */
 final class CommandWriter {
-  private static final String SQLITE = "jdbc:sqlite:";
+  private static final Pattern RELATIVE_SQLITE =
+      Pattern.compile("(jdbc:sqlite:(?:file:)?+)([^:/].*)");
   private static final Set<String> RUN_STEPS = Set.of("run", "plan", "doctor", "erase");
 
   private final CommandSpec running;
-  private final SecretWords secrets = new SecretWords(System.getenv());
+  private final Map<String, String> environment;
+  private final SecretWords secrets;
   private final String program = ShellWords.program();
 
-  CommandWriter(CommandSpec running) {
+  CommandWriter(CommandSpec running, Map<String, String> environment) {
     this.running = running;
+    this.environment = environment;
+    secrets = new SecretWords(environment);
   }
 
   String runningCommand() {
@@ -55,7 +66,8 @@ final class CommandWriter {
     }
     // deice strips the space, which keeps the name from being read as an option.
     String name = (table.toString().startsWith("-") ? " " : "") + table;
-    List<String> words = new ArrayList<>(List.of(program, command, quote(name)));
+    List<String> words = new ArrayList<>(account());
+    words.addAll(List.of(program, command, quote(name)));
     own.forEach(word -> words.add(quote(word)));
     for (PolicyKey key : PolicyKey.values()) {
       String flag = PolicyOptions.flag(key);
@@ -67,6 +79,15 @@ final class CommandWriter {
     addConnection(words);
     // The terminal would be shown escapes, which a shell takes for other text.
     return Optional.of(String.join(" ", words)).filter(line -> Printable.of(line).equals(line));
+  }
+
+  /** These choose the Glue catalog, and a notice or a page is pasted into other shells. */
+  private List<String> account() {
+    Kind kind = typed("--catalog").flatMap(CatalogSettings::kindOf).orElse(Kind.GLUE);
+    return Stream.of("AWS_PROFILE", "AWS_REGION")
+        .filter(name -> kind == Kind.GLUE && !environment.getOrDefault(name, "").isEmpty())
+        .map(name -> name + "=" + quote(environment.getOrDefault(name, "")))
+        .toList();
   }
 
   /** A pipe cannot. */
@@ -117,8 +138,14 @@ final class CommandWriter {
   /** The line may be pasted in another folder. */
   private static String anchored(String catalog) {
     String address = catalog.strip();
-    return address.matches(SQLITE + "(?!file:)[^:/].*")
-        ? SQLITE + Connection.location("") + "/" + address.substring(SQLITE.length())
-        : address;
+    Matcher relative = RELATIVE_SQLITE.matcher(address);
+    if (!relative.matches()) {
+      return address;
+    }
+    String folder =
+        relative.group(1).endsWith("file:")
+            ? StringUtils.stripEnd(Path.of("").toUri().getRawPath(), "/")
+            : Connection.location("");
+    return relative.group(1) + folder + "/" + relative.group(2);
   }
 }

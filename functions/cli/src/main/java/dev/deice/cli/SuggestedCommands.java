@@ -18,7 +18,7 @@ final class SuggestedCommands {
   private final Map<String, TableRequest> requests = new HashMap<>();
 
   SuggestedCommands(CommandSpec running) {
-    writer = new CommandWriter(running);
+    writer = new CommandWriter(running, System.getenv());
   }
 
   /** Only these tables get commands, and none does if their catalog maintains them itself. */
