@@ -69,9 +69,11 @@ public final class Main {
     }
     HelpLayout.apply(line, arguments.length > 0 && arguments[0].equals("help"));
     var usageErrors = new UsageErrors(List.of(arguments));
-    return line.setOut(out)
-        .setErr(err)
-        .setExpandAtFiles(false)
+    line.setOut(out).setErr(err);
+    if (usageErrors.hasJoinedWebhook()) {
+      return usageErrors.refuseJoinedWebhook(line);
+    }
+    return line.setExpandAtFiles(false)
         .setCaseInsensitiveEnumValuesAllowed(true)
         .setUsageHelpLongOptionsMaxWidth(26)
         .setParameterExceptionHandler(usageErrors)

@@ -19,6 +19,7 @@ import java.time.Clock;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Tells how a command ended to those who do not read its report: stderr, a webhook, Prometheus. */
@@ -46,8 +47,11 @@ final class Monitoring {
     metrics = options.metricsFile == null ? null : MetricsFile.at(options.metricsFile);
   }
 
+  /** Takes the names that were typed, which are known even if the policy file is broken. */
   void asked(List<TableName> names) {
-    asked = names.stream().distinct().toList();
+    if (!names.isEmpty()) {
+      asked = names.stream().distinct().toList();
+    }
   }
 
   void cover(Services services, List<TableRequest> tables) {
@@ -65,6 +69,7 @@ final class Monitoring {
   /** For a problem that ends the command before it has reports, such as a broken policy. */
   synchronized void refused(Problem problem) {
     ended = true;
+    requests = List.of();
     publish(asked.stream().map(name -> TableReport.failed(name, problem)).toList());
   }
 
@@ -111,9 +116,14 @@ final class Monitoring {
   }
 
   private boolean post(Webhook to, CommandResult result) {
+    // While its policy file was broken, a command that names no table reported under ANY_TABLE.
+    List<TableName> names =
+        command.tables.isEmpty()
+            ? Stream.concat(Stream.of(Notices.ANY_TABLE), asked.stream()).toList()
+            : asked;
     Optional<Problem> failure =
         Failures.attempt(
-            () -> new Notices(to, connection.state(), clock).post(result, asked, requests),
+            () -> new Notices(to, connection.state(), clock).post(result, names, requests),
             Optional::of);
     failure.ifPresent(this::fail);
     return failure.isEmpty();

@@ -160,9 +160,11 @@ abstract class TableCommand implements Callable<Integer> {
   }
 
   private List<TableReport> process(Connection connection, int concurrency, Monitoring monitoring) {
+    List<TableName> names = tables.stream().map(TableName::parse).toList();
+    monitoring.asked(names);
     RunRequest runRequest =
         runRequest(
-            tables.stream().map(TableName::parse).toList(),
+            names,
             PolicyOptions.given(spec),
             (policyFile == null ? PolicyFile.NONE : connection.policy(policyFile))
                 .excluding(TableName.parseAll(String.join(",", excluded))));

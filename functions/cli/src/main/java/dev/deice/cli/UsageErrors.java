@@ -23,6 +23,20 @@ record UsageErrors(List<String> arguments)
   /** What --json prints for such an error: an empty report and the error. */
   record UsageException(List<TableReport> tables, Problem error) {}
 
+  /** A container's list of arguments invites this, and any error about the word would quote it. */
+  boolean hasJoinedWebhook() {
+    return arguments.stream()
+        .anyMatch(word -> word.matches("(?is)(?!--notify=).*--notify[\\s=:]*['\"]?https?://.*"));
+  }
+
+  int refuseJoinedWebhook(CommandLine line) {
+    return refuse(
+        line,
+        new Problem(
+            ErrorCode.INVALID_INPUT,
+            "One argument has both --notify and its URL, and is not repeated here. Give --notify=URL as an argument of its own."));
+  }
+
   @Override
   public int handleParseException(ParameterException error, String[] unused) {
     CommandLine line = error.getCommandLine();

@@ -96,6 +96,52 @@ class NotifyTest extends CronTestBase {
   }
 
   @Test
+  void aHealthyJobDoesNotEndAnotherJobsFailure() throws IOException {
+    Path policy = Files.writeString(folder.resolve("policy.yaml"), "retian: 3d");
+    String catalog = "--catalog=" + table.catalogUrl();
+    String state = "--state-dir=" + folder.resolve("state");
+
+    for (int hour = 0; hour < 2; hour++) {
+      deice("probe", "--policy=" + policy, notify);
+      Invocation.of("probe", "sales.*", "--policy=" + policy, catalog, state, notify);
+      Invocation.of("probe", "logs.*", NOT_DUE, catalog, state, notify);
+    }
+
+    assertThat(posts).hasSize(2).last().asString().contains("INVALID_POLICY on sales.*");
+  }
+
+  @Test
+  void aPolicyThatNamesTheTablesIsNewsEachTimeItBreaks() throws IOException {
+    for (String text : List.of("retian: 3d", "include: logs.*", "retian: 3d", "retian: 3d")) {
+      Invocation.of(
+          "probe",
+          "--policy=" + Files.writeString(folder.resolve("policy.yaml"), text),
+          "--catalog=" + table.catalogUrl(),
+          "--state-dir=" + folder.resolve("state"),
+          NOT_DUE,
+          notify);
+    }
+
+    assertThat(posts).hasSize(2).allMatch(text -> text.contains("INVALID_POLICY"));
+  }
+
+  @Test
+  void whatAStackHasSentAndRepairedIsNeitherUsedNorChanged() throws IOException {
+    String stacks =
+        """
+        {"firstSeenMillis": 1, "told": {"MAINTENANCE_OVERDUE": "WARNING", "SMALL_FILES": "ESCALATED"},
+         "repair": {"runId": "a-repair", "startedMillis": 1, "untilMillis": 2, "codes": ["SMALL_FILES"]}}""";
+    Path watch = Files.createDirectories(folder.resolve("state/watch"));
+    Path file = Files.writeString(watch.resolve("logs.requests.json"), stacks);
+
+    deice("probe", "--scheduled", notify);
+
+    assertThat(file).hasContent(stacks);
+    assertThat(folder.resolve("state/schedule/watch.json.gz")).doesNotExist();
+    assertThat(posts).singleElement().asString().contains("MAINTENANCE_OVERDUE");
+  }
+
+  @Test
   void aFailedPostIsLoudAndIsRepeated() throws IOException {
     Path metrics = folder.resolve("deice.prom");
     for (int answer : List.of(404, 307, 500)) {
@@ -120,6 +166,12 @@ class NotifyTest extends CronTestBase {
             List.of("--notify", url + " x"),
             List.of("--notify", url.replace("http:", "ftp:")),
             List.of("--notify", url.replace("http://", "")),
+            List.of("--notify " + url),
+            List.of("--notify:" + url),
+            List.of("--quiet --notify " + url),
+            List.of("--concurrency", "2 --notify " + url),
+            List.of("--retain", "2d --notify " + url),
+            List.of("--verbose", "--metrics-file", "a.prom " + notify),
             List.of("--notfy", url),
             List.of("--notfy=" + url),
             List.of("--notify", "--quiet", url),

@@ -26,7 +26,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 
 /** Posts what is new or worse: a probe's findings and errors, or a run's errors. */
 public record Notices(Webhook webhook, StateFolder state, Clock clock) {
-  /** Stands for the tables of a command that failed before it could read their names. */
+  /** Stands for the tables of a command that was given no valid name. */
   public static final TableName ANY_TABLE = new TableName("*", "*");
 
   private static final RunRequest DEFAULTS =
@@ -43,16 +43,13 @@ public record Notices(Webhook webhook, StateFolder state, Clock clock) {
   /**
    * Returns the first failure, of the webhook or else of the state folder.
    *
-   * @param asked the names and patterns that the command was given
+   * @param asked the names and patterns that the command was given, or {@link #ANY_TABLE}
    * @param requests the tables that they matched
    */
   public Optional<Problem> post(
       CommandResult result, List<TableName> asked, List<TableRequest> requests) {
     Queue<Problem> trouble = new ConcurrentLinkedQueue<>();
-    var notifier =
-        new Notifier(
-            result.probe() ? new WatchStore(state, clock) : WatchStore.ofRuns(state, clock),
-            trouble::add);
+    var notifier = new Notifier(WatchStore.ofCommand(state, clock, result.command()), trouble::add);
     try {
       notifier.send(
           notifier.assess(results(result, asked, requests), false),
@@ -66,7 +63,6 @@ public record Notices(Webhook webhook, StateFolder state, Clock clock) {
   private static List<Schedule.Result> results(
       CommandResult result, List<TableName> asked, List<TableRequest> requests) {
     Map<String, TableName> names = new LinkedHashMap<>();
-    names.put(ANY_TABLE.toString(), ANY_TABLE);
     asked.forEach(name -> names.put(name.toString(), name));
     Map<String, TableReport> reports = new LinkedHashMap<>();
     if (result.listed()) {

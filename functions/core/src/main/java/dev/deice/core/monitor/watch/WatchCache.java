@@ -21,7 +21,9 @@ public final class WatchCache {
     this.store = store;
     this.file =
         new CacheFile<>(
-            store.state(), store.state().locate("schedule", "watch.json.gz"), Copies.class);
+            store.state(),
+            store.state().locate("schedule", store.folder() + ".json.gz"),
+            Copies.class);
     this.known = file.read().map(Copies::tables).orElse(Map.of());
   }
 

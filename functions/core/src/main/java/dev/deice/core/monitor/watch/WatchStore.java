@@ -33,9 +33,12 @@ public record WatchStore(StateFolder state, Clock clock, String folder) {
     this(state, clock, "watch");
   }
 
-  /** What was reported of runs is kept apart, because a good probe does not end a run's failure. */
-  public static WatchStore ofRuns(StateFolder state, Clock clock) {
-    return new WatchStore(state, clock, "watch-runs");
+  /**
+   * A command keeps its own record. A good probe does not end a run's failure, and a stack in the
+   * same state folder has other readers, another policy and repairs.
+   */
+  public static WatchStore ofCommand(StateFolder state, Clock clock, String command) {
+    return new WatchStore(state, clock, "watch-" + command + "s");
   }
 
   /** Assesses a probe, and records the repair if one is due. */
