@@ -219,7 +219,7 @@ class CommandsTest {
 
     assertThat(again.status()).isZero();
     assertThat(again.words())
-        .containsPattern("ok \\(skipped: no commit, and nothing is due\\)")
+        .containsPattern("done \\(skipped: no commit, and nothing is due\\)")
         .containsPattern("Files listed and counted \\S+ \\S+ UTC, .* ago");
     assertThat(orphan).exists();
     assertThat(deice("run", "--retain=60d").out()).doesNotContain("skipped");

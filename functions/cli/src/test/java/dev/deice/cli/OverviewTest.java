@@ -13,6 +13,7 @@ import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.ArrayUtils;
@@ -33,7 +34,8 @@ class OverviewTest {
     Files.setLastModifiedTime(bloated, FileTime.from(Instant.now().minus(Duration.ofDays(9))));
     table("a_fine");
     try (Stream<Path> data = Files.list(table("c_lost").resolve("data"))) {
-      lost = data.findFirst().orElseThrow();
+      // A run reads only some manifests, so it may miss the loss of a newer file.
+      lost = data.min(Comparator.comparingLong(file -> file.toFile().lastModified())).orElseThrow();
     }
     Files.delete(lost);
   }
@@ -148,8 +150,8 @@ class OverviewTest {
     Invocation run = deice("run", "*.*");
     assertThat(run.status()).isOne();
     assertThat(run.words())
-        .containsPattern("logs.b_bloated ok \\S+ kB under \\$0.01 1 20.0 MB\n")
+        .containsPattern("logs.b_bloated done \\S+ kB under \\$0.01 1 20.0 MB\n")
         .doesNotContain("METADATA_BLOAT", "versioned")
-        .endsWith("3 tables: 1 damaged, 2 ok\n");
+        .endsWith("3 tables: 1 damaged, 2 done\n");
   }
 }

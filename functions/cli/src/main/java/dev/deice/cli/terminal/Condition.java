@@ -15,9 +15,10 @@ enum Condition {
   WARNING,
   INTERRUPTED,
   SKIPPED,
-  /** Like the next, this stands for {@link #OK} where the command does not look for damage. */
+  /** Like the next two, this stands for {@link #OK} where the command does not look for damage. */
   READY,
   NO_WARNINGS,
+  DONE,
   OK;
 
   static Condition of(TableReport table) {
@@ -45,6 +46,10 @@ enum Condition {
     if (table.checks() != null) {
       return READY;
     }
-    return ReportText.isMetadataOnly(table) ? NO_WARNINGS : OK;
+    if (ReportText.isMetadataOnly(table) || ReportText.isPlan(table)) {
+      return NO_WARNINGS;
+    }
+    // A run reads only the manifests that its deletions depend on.
+    return table.run() != null ? DONE : OK;
   }
 }
