@@ -137,6 +137,9 @@ final class AwsFailures {
     if (OTHER_REGION.contains(code) || service.statusCode() == 301) {
       return "The bucket is in another Region. Name that with the property s3.region. ";
     }
+    if (code.equals("NoSuchBucket")) {
+      return "There is no such bucket. Check its name, and the endpoint if you set one. ";
+    }
     if (code.equals("GlueEncryptionException")) {
       return "Glue could not use the catalog's KMS key. Enable it, and allow kms:Decrypt, kms:Encrypt and kms:GenerateDataKey on it (KmsKeyArns in the stack). ";
     }

@@ -100,22 +100,29 @@ class S3StorageTest {
   })
   void aRefusalIsNamedByItsCodeAndNotItsStatus(
       String said, int status, ErrorCode code, String words) {
-    var storage =
-        new S3Storage(
-            () ->
-                mock(
-                    S3Client.class,
-                    call -> {
-                      throw S3Exception.builder()
-                          .statusCode(status)
-                          .awsErrorDetails(AwsErrorDetails.builder().errorCode(said).build())
-                          .build();
-                    }),
-            Map.of());
-
-    assertThatThrownBy(() -> storage.read("s3://b/t/file", 0, 1))
+    assertThatThrownBy(() -> refusing(said, status).read("s3://b/t/file", 0, 1))
         .hasMessageContaining(words)
         .isInstanceOfSatisfying(DeiceException.class, e -> assertThat(e.code()).isEqualTo(code));
+  }
+
+  @Test
+  void aListingOfAMisspeltBucketSaysSo() {
+    assertThatThrownBy(() -> refusing("NoSuchBucket", 404).list("s3://b/", null, null))
+        .hasMessageContaining("no such bucket");
+  }
+
+  private static S3Storage refusing(String said, int status) {
+    return new S3Storage(
+        () ->
+            mock(
+                S3Client.class,
+                call -> {
+                  throw S3Exception.builder()
+                      .statusCode(status)
+                      .awsErrorDetails(AwsErrorDetails.builder().errorCode(said).build())
+                      .build();
+                }),
+        Map.of());
   }
 
   private static S3Error error(String key, String code) {

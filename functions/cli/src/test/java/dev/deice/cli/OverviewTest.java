@@ -138,6 +138,16 @@ class OverviewTest {
   }
 
   @Test
+  void aScheduledProbeCallsNoTableOkOnAnEarlierListing() {
+    assertThat(deice("probe", "*.*", "--scheduled", "--maintenance-due=90d").words())
+        .endsWith("2 ok\n");
+
+    assertThat(deice("probe", "*.*", "--scheduled", "--maintenance-due=90d").words())
+        .contains("logs.a_fine no warnings", "reused an earlier listing for 2 tables")
+        .doesNotContain(" ok");
+  }
+
+  @Test
   void verifyPlanAndRunShowTheirOwnFiguresAndTheCauseOfAFailure() {
     Invocation verify = deice("verify", "*.*");
     assertThat(verify.status()).isOne();

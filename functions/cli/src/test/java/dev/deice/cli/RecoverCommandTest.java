@@ -43,9 +43,11 @@ class RecoverCommandTest {
     assertThat(refused.status()).isEqualTo(1);
     assertThat(refused.words())
         .contains(
+            "logs.requests: damaged\n",
             "LOSS: Drop data files in main (1, with 200 rows)",
             "repeat this command with --apply --accept-loss");
-    assertThat(recover("--accept-loss").words()).contains("Nothing was changed");
+    assertThat(recover("--accept-loss").words())
+        .contains("logs.requests: damaged\n", "Nothing was changed");
 
     JsonNode applied = recover("--apply", "--accept-loss", "--json").table().get("recovery");
     assertThat(applied.get("applied").asBoolean()).isTrue();

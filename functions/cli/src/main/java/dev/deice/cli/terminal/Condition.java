@@ -3,6 +3,7 @@ package dev.deice.cli.terminal;
 import dev.deice.core.problem.ErrorCode;
 import dev.deice.core.problem.Finding;
 import dev.deice.core.problem.Problem;
+import dev.deice.core.recovery.recover.RecoverReport;
 import dev.deice.core.run.report.RunStatus;
 import dev.deice.core.run.report.TableReport;
 
@@ -24,7 +25,9 @@ enum Condition {
   static Condition of(TableReport table) {
     Problem error = table.error();
     ErrorCode code = error == null ? null : error.code();
+    RecoverReport recovery = table.recovery();
     if (code == ErrorCode.TABLE_DAMAGED
+        || (recovery != null && !recovery.applied() && !recovery.cures().isEmpty())
         || table.findings().stream().anyMatch(each -> each.code() == Finding.Code.TABLE_DAMAGED)) {
       return DAMAGED;
     }
@@ -46,7 +49,9 @@ enum Condition {
     if (table.checks() != null) {
       return READY;
     }
-    if (ReportText.isMetadataOnly(table) || ReportText.isPlan(table)) {
+    if (ReportText.isMetadataOnly(table)
+        || ReportText.reusesListing(table)
+        || ReportText.isPlan(table)) {
       return NO_WARNINGS;
     }
     // A run reads only the manifests that its deletions depend on.

@@ -130,13 +130,13 @@ final class HealthText {
     if (forecast.settled() && forecast.commitsPerHour() > 0) {
       for (GrowthForecast.Point point : List.of(forecast.in30Days(), forecast.in90Days())) {
         row(
-            "Unkept for " + point.day() + " days",
+            point.day() + " days unmaintained",
             "%s more metadata, %s a month",
             Units.bytes(point.addedBytes()),
             StoragePrices.text(point.addedDollarsPerMonth()));
       }
       row(
-          "Kept daily",
+          "Maintained daily",
           "%s of metadata files in all",
           Units.bytes(forecast.maintained().storedBytes()));
     }

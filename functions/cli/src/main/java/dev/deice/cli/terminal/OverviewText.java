@@ -149,6 +149,12 @@ public final class OverviewText {
       notes.add(
           "No files were listed, so size, waste and cost are unknown, and damage would not show.");
     }
+    long reused = tables.stream().filter(ReportText::reusesListing).count();
+    if (reused > 0) {
+      notes.add(
+          "--scheduled reused an earlier listing for %s, so a file lost since then would not show."
+              .formatted(Units.count(reused, "table")));
+    }
     FleetSummary.total(tables, TableReport::wasteBytes)
         .ifPresent(bytes -> notes.add(waste(tables, bytes)));
     FreedText.of(tables).ifPresent(notes::add);

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.deice.core.problem.Finding;
 import dev.deice.core.problem.Problem;
 import dev.deice.core.run.preflight.PreflightCheck;
+import dev.deice.core.run.report.Freshness;
 import dev.deice.core.run.report.RunStatus;
 import dev.deice.core.run.report.TableReport;
 import dev.deice.core.runtime.RequestCounts;
@@ -112,6 +113,14 @@ public final class ReportText {
 
   static boolean isPlan(TableReport report) {
     return report.run() != null && report.run().dryRun();
+  }
+
+  /** A scheduled probe that took its figures about files from an earlier listing. */
+  static boolean reusesListing(TableReport report) {
+    Freshness age = report.freshness();
+    return report.health() != null
+        && age != null
+        && (age.skipped() || !age.listedAt().equals(age.readAt()));
   }
 
   static boolean isMetadataOnly(TableReport report) {
