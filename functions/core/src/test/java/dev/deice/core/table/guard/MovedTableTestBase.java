@@ -1,6 +1,5 @@
 package dev.deice.core.table.guard;
 
-
 import dev.deice.core.fixture.TestTable;
 import dev.deice.core.fixture.WarehouseTestBase;
 import java.time.Duration;
