@@ -2,6 +2,7 @@ package dev.deice.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.deice.core.runtime.Release;
 import java.io.PrintWriter;
 import java.util.List;
 import picocli.CommandLine;
@@ -84,8 +85,7 @@ public final class Main {
   static final class Version implements IVersionProvider {
     @Override
     public String[] getVersion() {
-      String version = Main.class.getPackage().getImplementationVersion();
-      return new String[] {"deice " + (version == null ? "(not packaged)" : version)};
+      return new String[] {"deice " + Release.VERSION};
     }
   }
 }
