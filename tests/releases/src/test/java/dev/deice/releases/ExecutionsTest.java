@@ -58,6 +58,8 @@ class ExecutionsTest {
     String where = "%s from moment %d, which gave %.600s".formatted(recording, moment, output);
     Map<String, String> figures = new HashMap<>(then.figures());
     figures.keySet().removeIf(name -> name.endsWith("deletedFiles") && !spared.isEmpty());
+    // What a schedule remembers holds for one release, so the next one opens every table once.
+    figures.keySet().removeIf(name -> name.endsWith("/idle") && moment == 0);
     assertThat(now.figures()).as(where).containsAllEntriesOf(figures);
     assertThat(now.rows()).as(where).isNotEmpty().isEqualTo(then.rows());
     assertThat(now.files()).as(where).containsAll(spared);
