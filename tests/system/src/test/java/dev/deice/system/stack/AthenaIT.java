@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.SortedMap;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The Athena engine, against the stand-in. */
@@ -24,6 +25,7 @@ class AthenaIT extends StackTestBase {
   private static final String AGE = "history.expire.max-snapshot-age-ms";
 
   @Test
+  @Tag("slow")
   void replaysTheNineRunsOfTheIncidentAsTwoExecutions() {
     // As on a busy table, a commit falls in the first hour of the retention, so VACUUM may run.
     Duration interval = Duration.ofDays(14).minusHours(2).minusMinutes(59).dividedBy(6);

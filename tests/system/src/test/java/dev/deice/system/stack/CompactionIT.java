@@ -94,6 +94,7 @@ class CompactionIT extends StackTestBase {
   }
 
   @Test
+  @Tag("slow")
   void sparkSortsThePartitionThatIsTooLargeForAWorkerAndNoOther() {
     UnsortedTable table = UnsortedTable.create(cloud, "db.large");
     table.append(5, AWKWARD);

@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -76,6 +77,7 @@ class FleetIT extends StackTestBase {
   }
 
   @Test
+  @Tag("slow")
   void aRoundThatLambdaThrottlesPastEveryRetryIsTriedAgain() {
     AgedTable table = deployment.table("db.throttled");
     cloud.lambda().throttle("StartVacuum", 20);

@@ -10,10 +10,12 @@ import dev.deice.harness.Stack;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class ProbesIT extends StackTestBase {
   @Test
+  @Tag("slow")
   void aWritersCommitSetsOffOneProbeAndMaintenanceSetsOffNone() {
     AgedTable table = deployment.table("db.committing");
     table.append(100);
