@@ -6,9 +6,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
-import org.apache.commons.lang3.math.NumberUtils;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotSummary;
+import org.apache.iceberg.util.PropertyUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -57,7 +57,7 @@ public record TtlResult(
 
   /** Takes what was removed from the summary of ttl's own commit. */
   TtlResult ofCommit(Snapshot made) {
-    ToLongFunction<String> count = key -> NumberUtils.toLong(made.summary().get(key));
+    ToLongFunction<String> count = key -> PropertyUtil.propertyAsLong(made.summary(), key, 0);
     long removed = count.applyAsLong(SnapshotSummary.DELETED_RECORDS_PROP);
     return with()
         .files(count.applyAsLong(SnapshotSummary.DELETED_FILES_PROP))
