@@ -102,11 +102,11 @@ final class Samples {
   }
 
   private void addProbe(TableReport report, Labels table) {
-    set(Gauge.SEVERITY, table, number(report.severity()));
+    set(Gauge.SEVERITY, table, Finding.Severity.number(report.severity()));
     for (Finding finding : report.findings()) {
       if (finding.severity() != Finding.Severity.INFO) {
         var series = new Series(Gauge.FINDING_SEVERITY, table.add("code", finding.code().name()));
-        values.merge(series, (double) number(finding.severity()), Math::max);
+        values.merge(series, (double) Finding.Severity.number(finding.severity()), Math::max);
       }
     }
     set(Gauge.DATA_BYTES, table, report.latest().map(Measurement::dataBytes));
@@ -136,10 +136,6 @@ final class Samples {
         table,
         Optional.ofNullable(health.snapshots().secondsSinceMaintenance())
             .map(age -> measured - age));
-  }
-
-  private static int number(Finding.@Nullable Severity severity) {
-    return severity == Finding.Severity.CRITICAL ? 2 : severity == Finding.Severity.WARNING ? 1 : 0;
   }
 
   private static long total(TableReport report, ToLongFunction<StepReport> figure) {

@@ -87,7 +87,12 @@ public record Finding(
     @JsonProperty("warning")
     WARNING,
     @JsonProperty("critical")
-    CRITICAL
+    CRITICAL;
+
+    /** As metrics give it: 2 if critical, 1 for a warning, and otherwise 0. */
+    public static int number(@Nullable Severity severity) {
+      return severity == CRITICAL ? 2 : severity == WARNING ? 1 : 0;
+    }
   }
 
   public static Finding info(Code code, String message, String remedy) {

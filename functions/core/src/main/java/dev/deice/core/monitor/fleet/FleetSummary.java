@@ -96,9 +96,7 @@ public record FleetSummary(
     }
 
     public static TableRank of(TableReport table) {
-      Finding.Severity worst = table.severity();
-      int severity =
-          worst == Finding.Severity.CRITICAL ? 2 : worst == Finding.Severity.WARNING ? 1 : 0;
+      int severity = Finding.Severity.number(table.severity());
       return new TableRank(table.table(), severity, table.alarms(), storedMetadata(table));
     }
   }
